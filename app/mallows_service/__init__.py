@@ -1,0 +1,1 @@
+"""The recommendation service: API, storage, fit jobs and command line."""

@@ -1,0 +1,1 @@
+"""The Bayesian Mallows rank model, and recommendations from its posterior."""

@@ -1,0 +1,1 @@
+"""From what people said to the constraints on their rankings."""

@@ -1,0 +1,91 @@
+"""The one form in which both models read preferences."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mallows.arrays import Bools, Floats, Ints
+
+NO_TIER = -1
+
+
+class Preferences(NamedTuple):
+    """Every user's consistent preferences, as compressed rows with one entry an assessed item.
+
+    Ratings are kept as tiers, each above the next, and never as pairs. Within a user, entries are
+    sorted by (tier, item), so those in no tier come first; tiers count from 0 without gaps. Edges
+    add comparisons, and with the tiers they form no cycle. A user with known ranks has a rank and a
+    tier of its own in every entry, and no edges.
+    """
+
+    n_items: int
+    start: Ints
+    """int64: user j has the entries start[j]:start[j + 1]."""
+    item: Ints
+    """int32."""
+    tier: Ints
+    """int32: 0 is the best."""
+    rank: Ints
+    """int32: the known rank, from 1 to n_items, or 0."""
+    rating: Floats
+    """float64: the rating given, or NaN."""
+    edge_start: Ints
+    """int64: user j has the edges edge_start[j]:edge_start[j + 1]."""
+    edge: Ints
+    """int32: rows of (item above, item below), both among the user's entries."""
+
+    @property
+    def n_users(self) -> int:
+        return len(self.start) - 1
+
+    @property
+    def sizes(self) -> Ints:
+        """How many items each user assessed."""
+        return np.diff(self.start)
+
+    @property
+    def tier_counts(self) -> Ints:
+        return self._of_last_entry(self.tier, NO_TIER) + 1
+
+    @property
+    def has_known_ranks(self) -> Bools:
+        return self._of_last_entry(self.rank, 0) > 0
+
+    @property
+    def informative(self) -> Bools:
+        """Which users said anything about order."""
+        return (self.tier_counts > 1) | (np.diff(self.edge_start) > 0) | self.has_known_ranks
+
+    @property
+    def complete(self) -> Bools:
+        """Which users put every item in a tier of its own."""
+        complete: Bools = self.tier_counts == self.n_items
+        return complete
+
+    def select(self, users: Ints) -> "Preferences":
+        """The preferences of these users, in this order."""
+        start, entries = _take_rows(self.start, users)
+        edge_start, edges = _take_rows(self.edge_start, users)
+        item, tier, rank = self.item[entries], self.tier[entries], self.rank[entries]
+        return Preferences(
+            self.n_items,
+            start,
+            item,
+            tier,
+            rank,
+            self.rating[entries],
+            edge_start,
+            self.edge[edges],
+        )
+
+    def _of_last_entry(self, column: Ints, missing: int) -> Ints:
+        values = np.full(self.n_users, missing, column.dtype)
+        filled = self.sizes > 0
+        values[filled] = column[self.start[1:][filled] - 1]
+        return values
+
+
+def _take_rows(start: Ints, rows: Ints) -> tuple[Ints, Ints]:
+    sizes = start[rows + 1] - start[rows]
+    new_start = np.concatenate(([0], np.cumsum(sizes)))
+    return new_start, np.repeat(start[rows] - new_start[:-1], sizes) + np.arange(new_start[-1])

@@ -1,0 +1,1 @@
+"""Schema migrations of the service's database."""
