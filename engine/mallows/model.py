@@ -43,7 +43,7 @@ class Cluster(NamedTuple):
 
 @dataclass(frozen=True)
 class Diagnostics:
-    """How far the draws can be trusted. R-hat is infinite if chains sit still in different places."""
+    """How far the draws can be trusted. R-hat is infinite if chains stand still and apart."""
 
     converged: bool
     max_rhat: float
