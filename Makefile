@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+JOBS ?= 2
+
+.PHONY: install demo test lint wheel pins
+
+install: .venv/with-demo
+
+demo: .venv/with-demo
+	@$(BIN)/mallows demo $(ARGS)
+
+test: .venv/with-dev
+	$(BIN)/pytest --numprocesses $(JOBS) --dist worksteal $(ARGS)
+
+lint: .venv/with-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+wheel: .venv/with-dev
+	rm -rf dist
+	$(BIN)/python -m build --wheel
+
+# Moves every pin to the newest release. Run it with the oldest Python that we support.
+pins:
+	$(PYTHON) -m venv --clear .venv/pins
+	.venv/pins/bin/pip install --quiet --editable '.[dev]'
+	.venv/pins/bin/pip list --format freeze --exclude-editable --exclude pip --exclude setuptools > constraints.txt
+	rm -rf .venv/pins
+
+# An empty file records that an extra is installed.
+.venv/with-%: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing mallows[$*] into .venv"
+	@$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[$*]'
+	@touch $@
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12 ...")'
+	$(PYTHON) -m venv .venv
