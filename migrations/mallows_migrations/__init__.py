@@ -1,1 +1,4 @@
-"""Schema migrations of the service's database."""
+"""Alembic's environment and revisions."""
+
+HEAD = "0001"
+"""The newest revision, named here so that a start on a current database need not load Alembic."""

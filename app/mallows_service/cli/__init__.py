@@ -1,0 +1,28 @@
+"""The `mallows` command. Each subcommand is a file, and imports its heavy parts only when run."""
+
+import sys
+
+import typer
+
+from mallows_service.cli import db, keys
+from mallows_service.cli.output import describe, print_error
+
+app = typer.Typer(
+    name="mallows",
+    help="Recommendations from the Bayesian Mallows rank model.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(db.app, name="db")
+app.add_typer(keys.app, name="keys")
+
+
+def main() -> None:
+    try:
+        app()
+    except Exception as error:
+        if (message := describe(error)) is None:
+            raise
+        print_error(message)
+        sys.exit(1)

@@ -1,0 +1,77 @@
+"""Ids, text and times, checked at the edge so that both databases can hold whatever passes."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    WithJsonSchema,
+)
+
+from mallows_service.schemas.limits import (
+    FIRST_TIMESTAMP,
+    LAST_TIMESTAMP,
+    MAX_ID_LENGTH,
+    MAX_TITLE_LENGTH,
+)
+
+NO_CONTROLS = r"^[^\x00-\x1f\x7f-\x9f]*$"
+NO_NUL = r"^[^\x00]*$"
+
+
+class Schema(BaseModel):
+    """A misspelt field is an error, never a silent default."""
+
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+
+class Reply(BaseModel):
+    """Unknown fields are ignored, so that a client outlives additions to the API."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+def _integer_as_text(value: Any) -> Any:
+    return str(value) if type(value) is int else value
+
+
+def _in_range(moment: datetime) -> datetime:
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=UTC)
+    if not FIRST_TIMESTAMP <= moment.timestamp() <= LAST_TIMESTAMP:
+        raise ValueError("the time must be between the years 1 and 9999")
+    return moment
+
+
+_ID_TEXT = {"type": "string", "minLength": 1, "maxLength": MAX_ID_LENGTH, "pattern": NO_CONTROLS}
+
+TextId = Annotated[
+    str, StringConstraints(min_length=1, max_length=MAX_ID_LENGTH, pattern=NO_CONTROLS)
+]
+"""An id in a path, a query or a file."""
+
+Id = Annotated[
+    TextId,
+    BeforeValidator(_integer_as_text),
+    WithJsonSchema({"anyOf": [_ID_TEXT, {"type": "integer"}]}, mode="validation"),
+]
+"""An id in JSON, where an integer means its decimal string."""
+
+Text = Annotated[str, StringConstraints(max_length=MAX_TITLE_LENGTH, pattern=NO_NUL)]
+
+Score = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+
+Timestamp = Annotated[
+    datetime,
+    AfterValidator(_in_range),
+    WithJsonSchema(
+        {"anyOf": [{"type": "string", "format": "date-time"}, {"type": "number"}]},
+        mode="validation",
+    ),
+]
+"""ISO 8601, in UTC unless it names a zone, or Unix time."""

@@ -1,0 +1,18 @@
+"""The fixed limits on input. Those that depend on the machine are settings."""
+
+MAX_ID_LENGTH = 255
+MAX_TITLE_LENGTH = 2_000
+MAX_TAGS = 200
+MAX_ATTRIBUTES_BYTES = 32_768
+MAX_ATTRIBUTES_DEPTH = 16
+MAX_BATCH = 100_000
+"""Rows in one request."""
+MAX_RANKING_LENGTH = 50_000
+MAX_PAGE = 10_000
+"""Entries in one reply."""
+MAX_FILTER = 10_000
+"""Values of one filter."""
+MAX_GROUP = 50
+MAX_TOKEN_SECONDS = 366 * 24 * 3600
+FIRST_TIMESTAMP, LAST_TIMESTAMP = -62_135_510_400, 253_402_214_400
+"""Unix seconds of the years 1 and 9999."""

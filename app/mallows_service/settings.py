@@ -1,0 +1,52 @@
+"""Settings, read from MALLOWS_* environment variables. docs/settings.md describes each."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from mallows_service.errors import SetupError
+
+MIN_KEY_LENGTH = 8
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="MALLOWS_", env_ignore_empty=True, frozen=True)
+
+    data_dir: Path = Path("mallows-data")
+    database_url: SecretStr | None = None
+    lock_timeout: float = Field(5, gt=0, le=3600)
+
+    admin_key: SecretStr | None = None
+    api_key: SecretStr | None = None
+    cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
+
+    max_body_mb: float = Field(32, gt=0)
+    max_user_preferences: int = Field(50_000, ge=1)
+    cache_mb: float = Field(128, gt=0)
+
+    @field_validator("admin_key", "api_key")
+    @classmethod
+    def _check_key(cls, key: SecretStr | None) -> SecretStr | None:
+        if key is not None:
+            text = key.get_secret_value()
+            if len(text) < MIN_KEY_LENGTH or not all("!" <= letter <= "~" for letter in text):
+                raise ValueError(f"needs {MIN_KEY_LENGTH} or more ASCII characters and no spaces")
+        return key
+
+    @field_validator("cors_origins", mode="before")
+    @classmethod
+    def _split_origins(cls, origins: Any) -> Any:
+        if isinstance(origins, str):
+            return [origin.rstrip("/") for origin in origins.replace(",", " ").split()]
+        return origins
+
+
+def load_settings(**overrides: Any) -> Settings:
+    """The environment's settings. A bad one is named, and its value, maybe a secret, is not."""
+    try:
+        return Settings(**overrides)
+    except ValidationError as error:
+        causes = (f"MALLOWS_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())
+        raise SetupError("; ".join(causes)) from None

@@ -1,0 +1,1 @@
+"""The database: connections, tables, and the rules for writing and reading what users said."""

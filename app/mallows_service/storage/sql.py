@@ -1,0 +1,97 @@
+"""The few pieces of SQL that differ between SQLite and Postgres."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from pydantic_core import to_json
+from sqlalchemy import (
+    ARRAY,
+    ColumnElement,
+    Connection,
+    CursorResult,
+    Double,
+    Insert,
+    Table,
+    Text,
+    bindparam,
+    cast,
+    func,
+    select,
+)
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.functions import FunctionElement
+
+Upsert = sqlite.Insert | postgresql.Insert
+
+
+class Clock(FunctionElement[float]):
+    """The database's present time in Unix seconds: the one clock that all hosts share."""
+
+    type = Double()
+    inherit_cache = True
+
+
+@compiles(Clock, "sqlite")
+def _sqlite_clock(*_: object, **__: object) -> str:
+    return "((julianday('now') - 2440587.5) * 86400.0)"
+
+
+@compiles(Clock, "postgresql")
+def _postgres_clock(*_: object, **__: object) -> str:
+    return "date_part('epoch', clock_timestamp())"
+
+
+def upsert(dialect: str, table: Table) -> Upsert:
+    """An INSERT that offers ON CONFLICT. `dialect` is `connection.dialect.name`."""
+    return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
+
+
+def among(dialect: str, column: ColumnElement[Any], name: str) -> ColumnElement[bool]:
+    """`column IN` a list of any length, which is bound to `name` as `listed(values)`."""
+    values = bindparam(name, type_=Text)
+    if dialect == "sqlite":
+        return column.in_(select(func.json_each(values).table_valued("value").c.value))
+    texts = select(func.json_array_elements_text(cast(values, postgresql.JSON))).scalar_subquery()
+    return column == func.any(cast(func.array(texts), ARRAY(column.type.as_generic())))
+
+
+def listed(values: Sequence[Any]) -> str:
+    """One JSON parameter, since both databases limit how many a statement may have."""
+    return to_json(values).decode()
+
+
+def insert_columns(
+    connection: Connection, statement: Insert, **columns: Sequence[Any]
+) -> CursorResult[Any]:
+    """Run an INSERT for rows of numbers or text, given by column in the table's order."""
+    if connection.dialect.name == "sqlite":
+        sql = _for_sqlite(statement, tuple(columns))
+        return connection.exec_driver_sql(sql, list(zip(*columns.values(), strict=True)))
+    parameters = {f"{name}_list": listed(values) for name, values in columns.items()}
+    return connection.execute(_for_postgres(statement, tuple(columns)), parameters)
+
+
+@cache
+def _for_sqlite(statement: Insert, names: tuple[str, ...]) -> str:
+    compiled = statement.compile(dialect=sqlite.dialect(), column_keys=list(names))
+    assert tuple(compiled.positiontup or ()) == names
+    return str(compiled)
+
+
+@cache
+def _for_postgres(statement: Insert, names: tuple[str, ...]) -> Insert:
+    """Parallel lists unfold side by side, so all rows go in one statement."""
+    source = select(
+        *(
+            cast(
+                func.json_array_elements_text(
+                    cast(bindparam(f"{name}_list", type_=Text), postgresql.JSON)
+                ),
+                statement.table.c[name].type.as_generic(),
+            )
+            for name in names
+        )
+    )
+    return statement.from_select(names, source).execution_options(preserve_rowcount=True)

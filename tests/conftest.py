@@ -1,0 +1,98 @@
+"""Fixtures for the service. A test that uses `settings`, even through another, runs on both
+databases; `@pytest.mark.sqlite_only` spares those in which the database plays no part."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ADMIN_KEY = "admin-key-for-tests"
+API_KEY = "api-key-for-tests"
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "sqlite_only: do not repeat the test on Postgres")
+
+
+def pytest_generate_tests(metafunc):
+    if "backend" in metafunc.fixturenames:
+        only = metafunc.definition.get_closest_marker("sqlite_only")
+        metafunc.parametrize("backend", ["sqlite"] if only else ["sqlite", "postgres"])
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_settings_from_outside():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("MALLOWS_")]:
+            patch.delenv(name)
+        yield
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """One server for each test process. A test that stops it starts it again."""
+    from tests.postgres import Postgres, find_binaries
+
+    if find_binaries() is None:
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("Postgres is not installed: initdb is not on the PATH")
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def environment(backend, tmp_path, request):
+    """The MALLOWS_* variables of an empty store. Add to it before `settings` is made."""
+    variables = {
+        "MALLOWS_DATA_DIR": str(tmp_path / "store"),
+        "MALLOWS_ADMIN_KEY": ADMIN_KEY,
+        "MALLOWS_API_KEY": API_KEY,
+    }
+    if backend == "sqlite":
+        yield variables
+    else:
+        server = request.getfixturevalue("postgres")
+        url = server.create_database()
+        yield variables | {"MALLOWS_DATABASE_URL": url}
+        server.drop_database(url)
+
+
+@pytest.fixture
+def settings(environment):
+    from mallows_service.settings import Settings
+
+    return Settings(**{name[len("MALLOWS_") :].lower(): v for name, v in environment.items()})
+
+
+@pytest.fixture
+def database(settings):
+    from mallows_service.storage.migrate import open_database
+
+    with open_database(settings) as database:
+        yield database
+
+
+@pytest.fixture
+def client(settings):
+    """A started API in this process, called with the admin key. It runs no worker."""
+    from fastapi.testclient import TestClient
+
+    from mallows_service.api.app import create_app
+
+    headers = {"Authorization": f"Bearer {ADMIN_KEY}"}
+    with TestClient(create_app(settings), headers=headers) as client:
+        yield client
+
+
+@pytest.fixture
+def mallows(environment):
+    """Runs the real command on the test's store: `mallows("db", "upgrade").stdout`."""
+
+    def run(*arguments, **options):
+        command = [Path(sys.executable).with_name("mallows"), *map(str, arguments)]
+        variables = os.environ | environment
+        return subprocess.run(command, env=variables, capture_output=True, text=True, **options)
+
+    return run
