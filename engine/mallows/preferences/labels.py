@@ -1,0 +1,59 @@
+"""People's own names for users and items, and the indexes that stand for them.
+
+Labels are always kept sorted, so an index does not depend on the order in which rows arrived.
+"""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from mallows.arrays import Array, Ints
+from mallows.errors import DataError
+
+Label = str | int
+Column = Sequence[Any] | Array
+
+
+def as_label(value: object) -> Label:
+    """Text, or a whole number of any numeric type."""
+    if isinstance(value, str):
+        return str(value)
+    if isinstance(value, Real) and float(value).is_integer():
+        return int(value)  # type: ignore[call-overload, no-any-return]
+    raise DataError(f"users and items are named by text or whole numbers, and {value!r} is neither")
+
+
+def sort_labels(values: Iterable[object]) -> list[Label]:
+    """The distinct labels in order, numbers before text."""
+    try:
+        distinct: set[Any] = set(values)
+    except TypeError as error:
+        raise DataError(f"users and items are named by text or whole numbers: {error}") from None
+    if set(map(type, distinct)) <= {str}:
+        return sorted(distinct)
+    return sorted(map(as_label, distinct), key=lambda label: (isinstance(label, str), label))
+
+
+def encode(columns: Sequence[Column]) -> tuple[list[Label], list[Ints]]:
+    """The sorted labels of all columns together, and each column as indexes into them."""
+    parts = [_distinct(column) for column in columns]
+    labels = sort_labels(chain.from_iterable(values for values, _ in parts))
+    index = {label: position for position, label in enumerate(labels)}
+    codes = []
+    for values, inverse in parts:
+        found = np.fromiter(map(index.__getitem__, values), np.int32, len(values))
+        codes.append(found if inverse is None else found[inverse])
+    return labels, codes
+
+
+def _distinct(column: Column) -> tuple[Sequence[Any], Ints | None]:
+    """Shorten a numeric array to its distinct values, and where each row is among them."""
+    if not isinstance(column, np.ndarray):
+        return column, None
+    if column.dtype.kind not in "iuf":
+        return column.tolist(), None
+    values = np.unique(column)
+    return values.tolist(), np.searchsorted(values, column)

@@ -1,0 +1,83 @@
+"""From rows in any order to each user's items, sorted into tiers."""
+
+import numpy as np
+
+from mallows.arrays import Floats, Ints
+from mallows.compiling import kernel
+from mallows.preferences.table import NO_TIER
+
+UNTIERED = np.inf
+"""The merit of an item that is assessed but in no tier; such items come first."""
+
+
+@kernel
+def group(owner: Ints, n_owners: int) -> tuple[Ints, Ints]:
+    """A stable counting sort: owner j has rows[start[j]:start[j + 1]]."""
+    start = np.zeros(n_owners + 2, np.int64)
+    for j in owner:
+        start[j + 2] += 1
+    for j in range(n_owners):
+        start[j + 2] += start[j + 1]
+    rows = np.empty(len(owner), np.int32)
+    for row, j in enumerate(owner):
+        rows[start[j + 1]] = row
+        start[j + 1] += 1
+    return start[:-1], rows
+
+
+@kernel
+def arrange(
+    user: Ints, item: Ints, merit: Floats, time: Floats, n_users: int, n_items: int
+) -> tuple[Ints, Ints, Ints]:
+    """Keep the newest row of each user and item, and sort them by (user, falling merit, item).
+
+    Of two rows that are equally new, the one of higher merit stays. Returns where each user
+    starts, the rows, and their tiers.
+    """
+    start, rows = group(user, n_users)
+    tier = np.empty(len(rows), np.int32)
+    newest = np.full(n_items, -1, np.int32)
+    own, key = np.empty(n_items, np.int32), np.empty(n_items)
+    filled = 0
+    for j in range(n_users):
+        count = 0
+        for row in rows[start[j] : start[j + 1]]:
+            rival = newest[item[row]]
+            if rival < 0:
+                own[count] = item[row]
+                count += 1
+            elif time[row] < time[rival] or (
+                time[row] == time[rival] and merit[row] < merit[rival]
+            ):
+                continue
+            newest[item[row]] = row
+
+        for at in range(count):
+            key[at] = own[at]
+        _sort_by(own[:count], key[:count])
+        for at in range(count):
+            key[at] = -merit[newest[own[at]]]
+        _sort_by(own[:count], key[:count])
+
+        start[j], level, last = filled, NO_TIER, UNTIERED
+        for i in own[:count]:
+            row, newest[i] = newest[i], -1
+            level += merit[row] != last
+            rows[filled], tier[filled], last = row, level, merit[row]
+            filled += 1
+    start[n_users] = filled
+    return start, rows[:filled], tier[:filled]
+
+
+@kernel
+def _sort_by(values: Ints, key: Floats) -> None:
+    """A stable sort in place that spoils `key`. Rows often arrive in order, which costs nothing."""
+    in_order = True
+    for at in range(1, len(key)):
+        in_order &= key[at - 1] <= key[at]
+    if in_order:
+        return
+    for at, source in enumerate(np.argsort(key, kind="mergesort")):
+        key[at] = values[source]
+    for at in range(len(key)):
+        values[at] = key[at]
