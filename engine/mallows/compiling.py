@@ -31,11 +31,16 @@ def hot_kernel(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """Compile a small helper that allocates nothing into each kernel that calls it."""
-    options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True}
-    return cast(Function, numba.njit(function, **_POLICY, **options))
+    return cast(Function, numba.njit(function, forceinline=True, **_POLICY, **_INTERNAL))
+
+
+def subroutine(function: Function) -> Function:
+    """Compile a function that allocates nothing and that only kernels call."""
+    return cast(Function, numba.njit(function, **_POLICY, **_INTERNAL))
 
 
 _POLICY = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INTERNAL = {"_nrt": False, "no_cpython_wrapper": True}
 
 
 def _compile(function: Function, **options: bool) -> Function:
