@@ -1,13 +1,17 @@
 """The application."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, closing
 from importlib.metadata import version
 
 from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
 
 from mallows_service.api.auth import Credentials
+from mallows_service.api.openapi import DESCRIPTION, Api
 from mallows_service.api.problems import add_handlers
+from mallows_service.api.routes import statements, stats, tokens
+from mallows_service.api.writer import Writer
 from mallows_service.keys import ensure_keys
 from mallows_service.settings import Settings, load_settings
 from mallows_service.storage.migrate import open_database
@@ -15,16 +19,38 @@ from mallows_service.storage.migrate import open_database
 
 def create_app(settings: Settings | None = None) -> FastAPI:
     """The API. It opens and migrates the database when it starts."""
-    app = FastAPI(title="mallows", version=version("mallows-recommender"), lifespan=_lifespan)
-    app.state.settings = settings or load_settings()
+    settings = settings or load_settings()
+    app = Api(
+        title="mallows",
+        version=version("mallows-recommender"),
+        description=DESCRIPTION,
+        lifespan=_lifespan,
+        redirect_slashes=False,
+        redoc_url=None,
+    )
+    app.state.settings = settings
     add_handlers(app)
+    app.include_router(statements.router)
+    app.include_router(tokens.router)
+    app.include_router(stats.router)
+    if settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=["GET", "POST", "DELETE"],
+            allow_headers=["Authorization", "Content-Encoding", "X-Request-ID"],
+            expose_headers=["Retry-After", "X-Request-ID"],
+            max_age=7200,
+        )
     return app
 
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    with open_database(app.state.settings) as database:
+    state = app.state
+    async with AsyncExitStack() as stack:
+        state.database = database = stack.enter_context(open_database(state.settings))
         ensure_keys(database)
-        app.state.database = database
-        app.state.credentials = Credentials(database)
+        state.credentials = await stack.enter_async_context(Credentials(database))
+        state.writer = stack.enter_context(closing(Writer(database)))
         yield

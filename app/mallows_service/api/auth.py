@@ -1,14 +1,21 @@
 """Who is calling, and what they may open."""
 
+import asyncio
 import hmac
+import logging
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Self
 
 import jwt
 
-from mallows_service.errors import ForbiddenError, UnauthorizedError
+from mallows_service.errors import ForbiddenError, UnauthorizedError, UnavailableError
 from mallows_service.keys import TOKEN_SECRET, digest, read_secrets
 from mallows_service.storage.database import Database
+
+REFRESH_SECONDS = 0.5
+
+log = logging.getLogger(__name__)
 
 
 class Role(IntEnum):
@@ -40,15 +47,18 @@ class Caller:
 
 
 class Credentials:
-    """Checks keys and tokens against a copy of the stored secrets, which `refresh` renews."""
+    """Checks keys and tokens against a copy of the stored secrets, which follows rotations."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self.refresh()
+        self._refresh()
 
-    def refresh(self) -> None:
-        with self._database.read() as connection:
-            self._secrets = read_secrets(connection)
+    async def __aenter__(self) -> Self:
+        self._following = asyncio.create_task(self._follow())
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._following.cancel()
 
     def issue_token(self, user: str, expires_at: int) -> str:
         return jwt.encode({"sub": user, "exp": expires_at}, self._secrets[TOKEN_SECRET], "HS256")
@@ -70,3 +80,17 @@ class Credentials:
         except jwt.InvalidTokenError:
             raise UnauthorizedError("the key or token is not valid") from None
         return Caller(Role.USER, claims["sub"])
+
+    async def _follow(self) -> None:
+        while True:
+            await asyncio.sleep(REFRESH_SECONDS)
+            try:
+                await asyncio.to_thread(self._refresh)
+            except UnavailableError:
+                pass  # requests report the outage
+            except Exception:
+                log.exception("could not read the keys")
+
+    def _refresh(self) -> None:
+        with self._database.query() as connection:
+            self._secrets = read_secrets(connection)

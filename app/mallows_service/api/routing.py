@@ -5,10 +5,12 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
+from pydantic import TypeAdapter
 
 from mallows_service.api.auth import Caller, Role
-from mallows_service.api.body import JsonRequest
+from mallows_service.api.body import check_body
 from mallows_service.api.problems import documented
+from mallows_service.api.writer import Writer
 from mallows_service.errors import (
     ForbiddenError,
     InvalidError,
@@ -37,14 +39,21 @@ def guarded_router(role: Role, tag: str, prefix: str = "") -> APIRouter:
 
         def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
             handle = super().get_route_handler()
+            body_type: Any = self.body_field and self.body_field.field_info.annotation
+            schema = body_type and TypeAdapter(body_type)
 
             async def guard(request: Request) -> Response:
                 caller = request.app.state.credentials.identify(
                     request.headers.get("authorization")
                 )
                 caller.require(role)
+                if "user" in request.path_params:
+                    caller.require_user(request.path_params["user"])
                 request.scope["caller"] = caller
-                return await handle(JsonRequest(request.scope, request.receive))
+                if schema is not None:
+                    limit = int(request.app.state.settings.max_body_mb * 1e6)
+                    request = await check_body(request, schema, limit)
+                return await handle(request)
 
             return guard
 
@@ -68,3 +77,8 @@ def caller_of(request: Request) -> Caller:
 def database_of(request: Request) -> Database:
     database: Database = request.app.state.database
     return database
+
+
+def writer_of(request: Request) -> Writer:
+    writer: Writer = request.app.state.writer
+    return writer

@@ -46,6 +46,14 @@ class Database:
             yield connection
 
     @contextmanager
+    def query(self) -> Iterator[Connection]:
+        """No transaction, which saves two round trips where one statement reads all it needs."""
+        with self.connect() as connection:
+            if not self.is_sqlite:
+                connection.execution_options(isolation_level="AUTOCOMMIT")
+            yield connection
+
+    @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction that is durable once the block ends, or undone if it raises."""
         with self._write_turn(), self.connect() as connection:

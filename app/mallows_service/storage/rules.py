@@ -102,7 +102,7 @@ def next_catalogue_version(connection: Connection) -> int:
 def keys_of(connection: Connection, table: Table, ids: Collection[str]) -> dict[str, int]:
     """The keys of those `users` or `items` that exist."""
     rows = connection.execute(_keys(connection.dialect.name, table), {"ids": listed(list(ids))})
-    return dict(rows.all())  # type: ignore[arg-type]
+    return dict(rows.all())
 
 
 # Building a statement takes longer than running it, so those of every request are built once.

@@ -1,0 +1,34 @@
+"""What the generated OpenAPI document lacks: the credentials and the shape of errors."""
+
+from typing import Any
+
+from fastapi import FastAPI
+
+from mallows_service.schemas.problems import Problem
+
+DESCRIPTION = """\
+Post ratings, comparisons or rankings, and read each user's recommendations with the posterior
+probability behind them.
+
+An id is 1 to 255 characters with no control characters; a JSON integer means its decimal string.
+Errors are RFC 9457 problem details.
+"""
+
+CREDENTIALS = {
+    "userToken": "From `POST /tokens`. Opens one user's own routes and the catalogue.",
+    "apiKey": "`MALLOWS_API_KEY`. Reads and writes all data, so keep it on your servers.",
+    "adminKey": "`MALLOWS_ADMIN_KEY`. Also opens `/admin`.",
+}
+
+
+class Api(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        document = super().openapi()
+        components = document.setdefault("components", {})
+        components["securitySchemes"] = {
+            name: {"type": "http", "scheme": "bearer", "description": description}
+            for name, description in CREDENTIALS.items()
+        }
+        problem = Problem.model_json_schema(ref_template="#/components/schemas/{model}")
+        components.setdefault("schemas", {}).update(problem.pop("$defs"), Problem=problem)
+        return document

@@ -1,0 +1,13 @@
+"""Path and query parameters that several routes share."""
+
+from typing import Annotated
+
+from fastapi import Path, Query
+
+from mallows_service.schemas.fields import TextId
+from mallows_service.schemas.limits import MAX_OFFSET, MAX_PAGE
+
+UserInPath = Annotated[TextId, Path(description="Percent-encoded.", examples=["10"])]
+ItemInPath = Annotated[TextId, Path(description="Percent-encoded.", examples=["858"])]
+PageSize = Annotated[int, Query(ge=1, le=MAX_PAGE, description="The most entries to return.")]
+Offset = Annotated[int, Query(ge=0, le=MAX_OFFSET, description="Entries to skip.")]

@@ -1,0 +1,1 @@
+"""The routes of data and lists, a file a subject."""

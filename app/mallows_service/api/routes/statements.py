@@ -1,0 +1,126 @@
+"""Storing, listing and removing what users said."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from fastapi import Query, Request
+from sqlalchemy import Table
+
+from mallows_service.api.auth import Role
+from mallows_service.api.parameters import Offset, PageSize, UserInPath
+from mallows_service.api.routing import caller_of, database_of, guarded_router, writer_of
+from mallows_service.schemas.fields import TextId
+from mallows_service.schemas.statements import (
+    ComparisonPage,
+    NewComparisons,
+    NewRankings,
+    NewRatings,
+    RankingPage,
+    RatingPage,
+    Removal,
+    Removed,
+    Stored,
+)
+from mallows_service.storage import listing, removal, tables
+from mallows_service.storage.writing import Submission
+
+router = guarded_router(Role.USER, "statements")
+
+OfUser = Annotated[TextId | None, Query(description="Only this user's. A token must name its own.")]
+Which = Annotated[Removal, Query()]
+OfItem = Annotated[TextId | None, Query(description="Only those that mention this item.")]
+
+
+@router.post("/ratings")
+async def add_ratings(request: Request, body: NewRatings) -> Stored:
+    """Store ratings, all or none. The newest rating of a pair wins; unknown items are created."""
+    return await _store(request, Submission(ratings=body.ratings))
+
+
+@router.get("/ratings")
+def list_ratings(
+    request: Request,
+    user: OfUser = None,
+    item: OfItem = None,
+    n: PageSize = 100,
+    offset: Offset = 0,
+) -> RatingPage:
+    caller_of(request).require_user(user)
+    with database_of(request).read() as connection:
+        return listing.list_ratings(connection, listing.Selection(user, item, n, offset))
+
+
+@router.delete("/ratings")
+async def delete_ratings(request: Request, which: Which) -> Removed:
+    return await _remove(request, tables.ratings, which)
+
+
+@router.post("/comparisons")
+async def add_comparisons(request: Request, body: NewComparisons) -> Stored:
+    """Store comparisons, all or none. Where they contradict, the newer overrule the older."""
+    return await _store(request, Submission(comparisons=body.comparisons))
+
+
+@router.get("/comparisons")
+def list_comparisons(
+    request: Request,
+    user: OfUser = None,
+    item: OfItem = None,
+    n: PageSize = 100,
+    offset: Offset = 0,
+) -> ComparisonPage:
+    caller_of(request).require_user(user)
+    with database_of(request).read() as connection:
+        return listing.list_comparisons(connection, listing.Selection(user, item, n, offset))
+
+
+@router.delete("/comparisons")
+async def delete_comparisons(request: Request, which: Which) -> Removed:
+    return await _remove(request, tables.comparisons, which)
+
+
+@router.post("/rankings")
+async def add_rankings(request: Request, body: NewRankings) -> Stored:
+    """Store rankings, all or none. A user has one: the newest."""
+    return await _store(request, Submission(rankings=body.rankings))
+
+
+@router.get("/rankings")
+def list_rankings(
+    request: Request,
+    user: OfUser = None,
+    item: OfItem = None,
+    n: PageSize = 100,
+    offset: Offset = 0,
+) -> RankingPage:
+    caller_of(request).require_user(user)
+    with database_of(request).read() as connection:
+        return listing.list_rankings(connection, listing.Selection(user, item, n, offset))
+
+
+@router.delete("/rankings")
+async def delete_rankings(request: Request, which: Which) -> Removed:
+    """Remove the user's ranking, or take one item out of it."""
+    return await _remove(request, tables.rankings, which)
+
+
+@router.delete("/users/{user:path}")
+async def delete_user(request: Request, user: UserInPath) -> Removed:
+    """Erase the user and all that they said. Stored fits hold nothing that is keyed to a user."""
+    return Removed(removed=await writer_of(request).run(removal.erase_user, user))
+
+
+async def _store(request: Request, submission: Submission) -> Stored:
+    caller = caller_of(request)
+    if caller.is_visitor:
+        caller.require_user(*submission.users())
+        submission = replace(submission, may_create_items=False)
+    return Stored(received=len(submission), stored=await writer_of(request).store(submission))
+
+
+async def _remove(request: Request, table: Table, which: Removal) -> Removed:
+    caller_of(request).require_user(which.user)
+    removed = await writer_of(request).run(
+        removal.remove_statements, [table], which.user, which.item
+    )
+    return Removed(removed=removed)
