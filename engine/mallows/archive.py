@@ -4,6 +4,8 @@ import io
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -28,6 +30,14 @@ def pack(header: Mapping[str, Any], sections: Mapping[str, Mapping[str, Array]])
         for name, array in members.items()
     }
     return to_npz({"header": np.frombuffer(text, np.uint8), **arrays})
+
+
+def write(path: Path, data: bytes) -> None:
+    """Replace a file only once the new one is whole."""
+    with TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder, path.name)
+        draft.write_bytes(data)
+        draft.replace(path)
 
 
 @contextmanager

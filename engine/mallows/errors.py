@@ -19,3 +19,7 @@ class TooLargeError(MallowsError):
 
 class FormatError(MallowsError):
     """A saved fit is damaged, or comes from a newer version."""
+
+
+class ConvergenceWarning(UserWarning):
+    """The time limit ended a fit before its chains agreed."""

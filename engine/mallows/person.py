@@ -32,7 +32,8 @@ class Person:
         self.preferences = combine(statements, strict=strict).preferences(index, n_items)
         # From the statements, since a list with known ranks sets the user's ratings aside.
         self.unassessed: Bools = np.ones(n_items, np.bool_)
-        self.unassessed[index[statements.mentioned() & (index >= 0)]] = False
+        assessed = index[statements.mentioned()]
+        self.unassessed[assessed[assessed >= 0]] = False
 
     @property
     def posterior(self) -> RankPosterior:
@@ -77,10 +78,7 @@ class Person:
 
     def compare(self, a: Label, b: Label) -> float:
         """The probability that this user ranks `a` above `b`."""
-        first, second = self._recommender.require([a, b]).tolist()
-        if first == second:
-            raise DataError(f"item {a!r} cannot be compared with itself")
-        return float(self.posterior.above(first, second))
+        return self._recommender.probability_above(self.posterior, a, b)
 
     def memberships(self) -> list[float]:
         """The probability that this user belongs to each cluster, the heaviest first."""

@@ -134,6 +134,12 @@ class Recommender:
         items = CPRanking(posterior).page(wanted, n, offset)
         return describe(posterior, self.items, items, offset, top)
 
+    def probability_above(self, posterior: RankPosterior, a: Label, b: Label) -> float:
+        first, second = self.require([a, b]).tolist()
+        if first == second:
+            raise DataError(f"item {a!r} cannot be compared with itself")
+        return float(posterior.above(first, second))
+
     @cached_property
     def clusters(self) -> list[Cluster]:
         return self.model.clusters()

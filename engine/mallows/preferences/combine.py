@@ -45,11 +45,7 @@ class Combined:
 
 def combine(statements: Statements, *, strict: bool = False) -> Combined:
     """Let newer statements overrule older ones; with `strict`, refuse any contradiction."""
-    ratings, comparisons, placements = (
-        statements.ratings,
-        statements.comparisons,
-        statements.placements,
-    )
+    ratings, comparisons, placements = statements.kinds
     if len(comparisons.user) or (len(ratings.user) and len(placements.user)):
         return _combine_kinds(statements, strict)
     if len(placements.user):

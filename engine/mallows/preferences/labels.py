@@ -5,6 +5,7 @@ Labels are always kept sorted, so an index does not depend on the order in which
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
+from math import isnan
 from numbers import Real
 from typing import Any
 
@@ -23,6 +24,8 @@ def as_label(value: object) -> Label:
         return str(value)
     if isinstance(value, Real) and float(value).is_integer():
         return int(value)  # type: ignore[call-overload, no-any-return]
+    if value is None or (isinstance(value, Real) and isnan(value)):
+        raise DataError(f"a row has {value} where its user or item should be")
     raise DataError(f"users and items are named by text or whole numbers, and {value!r} is neither")
 
 

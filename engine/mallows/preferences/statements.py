@@ -1,7 +1,8 @@
 """What people said, as they said it: ratings, comparisons and places in lists."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from mallows.arrays import Array, Bools, Floats, Ints
 from mallows.errors import DataError
 from mallows.preferences.labels import Column, Label, encode
+from mallows.preferences.tiers import group
 
 
 class Ratings(NamedTuple):
@@ -40,38 +42,37 @@ class Placements(NamedTuple):
 
 Rows = TypeVar("Rows", Ratings, Comparisons, Placements)
 
+KINDS: dict[str, Any] = {"ratings": Ratings, "comparisons": Comparisons, "placements": Placements}
+
+_ITEM_COLUMNS = {"item", "winner", "loser"}
 _TYPES = {"value": np.float64, "time": np.float64, "known": np.bool_}
 
 
 def take(rows: Rows, selection: Ints | Bools) -> Rows:
-    return rows._make(column[selection] for column in rows)
+    columns: list[Array] = [column[selection] for column in rows]
+    return type(rows)(*columns)
 
 
-def _typed(kind: type[Rows], columns: Sequence[Any]) -> Rows:
+def _typed(kind: Any, columns: Sequence[Any]) -> Any:
     """Give each column the one type for which the kernels are compiled."""
     *said, time = columns
     count = len(said[0])
-    typed: list[Array] = [
-        np.array(column, _TYPES.get(name, np.int32), order="C", copy=_is_read_only(column) or None)
-        for name, column in zip(
-            kind._fields, [*said, np.arange(count) if time is None else time], strict=True
-        )
+    said.append(np.arange(count) if time is None else time)
+    typed = [
+        np.require(column, _TYPES.get(name, np.int32), "CWE")
+        for name, column in zip(kind._fields, said, strict=True)
     ]
     if any(column.shape != (count,) for column in typed):
         raise DataError(f"the columns of the {kind.__name__.lower()} differ in length")
     return kind(*typed)
 
 
-def _is_read_only(column: Column) -> bool:
-    return isinstance(column, np.ndarray) and not column.flags.writeable
+NO_RATINGS: Ratings = _typed(Ratings, [()] * 4)
+NO_COMPARISONS: Comparisons = _typed(Comparisons, [()] * 4)
+NO_PLACEMENTS: Placements = _typed(Placements, [()] * 5)
 
 
-NO_RATINGS = _typed(Ratings, [()] * 4)
-NO_COMPARISONS = _typed(Comparisons, [()] * 4)
-NO_PLACEMENTS = _typed(Placements, [()] * 5)
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Statements:
     """Rows whose user and item columns index the sorted labels. Build it with a `from_` method.
 
@@ -84,6 +85,14 @@ class Statements:
     comparisons: Comparisons = NO_COMPARISONS
     placements: Placements = NO_PLACEMENTS
 
+    def __post_init__(self) -> None:
+        if not (finite := np.isfinite(self.ratings.value)).all():
+            user, item, value, _ = (column[finite.argmin()] for column in self.ratings)
+            raise DataError(
+                f"user {self.users[user]!r} rated item {self.items[item]!r} {value}; "
+                "a rating must be a finite number"
+            )
+
     @classmethod
     def from_labels(
         cls,
@@ -93,21 +102,14 @@ class Statements:
         items: Column = (),
     ) -> "Statements":
         """Take each kind as its columns, with labels; `items` adds some that nobody mentioned."""
-        given: list[tuple[Any, list[Any]]] = [
-            (kind, list(columns))
-            for kind, columns in zip(_KINDS, (ratings, comparisons, placements), strict=True)
+        tables: dict[str, dict[str, Any]] = {
+            name: dict(zip(KINDS[name]._fields, columns, strict=True))
+            for name, columns in zip(KINDS, (ratings, comparisons, placements), strict=True)
             if columns
-        ]
-        item_columns = [
-            (columns, at) for kind, columns in given for at in _item_positions(kind._fields)
-        ]
-        user_labels, user_codes = encode([columns[0] for _, columns in given])
-        item_labels, item_codes = encode([*(columns[at] for columns, at in item_columns), items])
-        for (_, columns), codes in zip(given, user_codes, strict=True):
-            columns[0] = codes
-        for (columns, at), codes in zip(item_columns, item_codes, strict=False):
-            columns[at] = codes
-        rows = {kind.__name__.lower(): _typed(kind, columns) for kind, columns in given}
+        }
+        user_labels = _encode_in_place(tables.values(), {"user"})
+        item_labels = _encode_in_place([*tables.values(), {"item": items}], _ITEM_COLUMNS)
+        rows = {name: _typed(KINDS[name], [*table.values()]) for name, table in tables.items()}
         return cls(user_labels, item_labels, **rows)
 
     @classmethod
@@ -122,55 +124,72 @@ class Statements:
         """Take rows that index labels in any order. Equal labels become one."""
         user_labels, (new_user,) = encode([users])
         item_labels, (new_item,) = encode([items])
+        kinds = (_recode(rows, new_user, new_item) for rows in (ratings, comparisons, placements))
+        return cls(user_labels, item_labels, *kinds)
 
-        def recoded(kind: type[Rows], rows: Rows) -> Rows:
-            columns: list[Array] = list(rows)
-            columns[0] = _recode(columns[0], new_user)
-            for at in _item_positions(kind._fields):
-                columns[at] = _recode(columns[at], new_item)
-            return _typed(kind, columns)
+    @classmethod
+    def merge(cls, parts: Sequence["Statements"]) -> "Statements":
+        """All the rows of these, in which equal labels name the same user or item."""
+        users, new_users = encode([part.users for part in parts])
+        items, new_items = encode([part.items for part in parts])
+        rows = {}
+        for name, kind in KINDS.items():
+            pieces = [
+                _recode(getattr(part, name), new_user, new_item)
+                for part, new_user, new_item in zip(parts, new_users, new_items, strict=True)
+                if len(getattr(part, name).user)
+            ]
+            if len(pieces) > 1:
+                pieces = [kind(*map(np.concatenate, zip(*pieces, strict=True)))]
+            if pieces:
+                rows[name] = pieces[0]
+        return cls(users, items, **rows)
 
-        return cls(
-            user_labels,
-            item_labels,
-            recoded(Ratings, ratings),
-            recoded(Comparisons, comparisons),
-            recoded(Placements, placements),
-        )
+    @property
+    def kinds(self) -> tuple[Any, ...]:
+        return self.ratings, self.comparisons, self.placements
 
-    def __post_init__(self) -> None:
-        if not (finite := np.isfinite(self.ratings.value)).all():
-            user, item, value, _ = (column[finite.argmin()] for column in self.ratings)
-            raise DataError(
-                f"user {self.users[user]!r} rated item {self.items[item]!r} {value}; "
-                "a rating must be a finite number"
-            )
-
-    def mentioned(self) -> Bools:
-        """Which items appear in some statement."""
-        marked = np.zeros(len(self.items), np.bool_)
-        for column in self.ratings.item, self.placements.item, *self.comparisons[1:3]:
-            marked[column] = True
-        return marked
+    def mentioned(self) -> Ints:
+        """The item in every cell that names one."""
+        return np.concatenate((self.ratings.item, self.placements.item, *self.comparisons[1:3]))
 
     def of_user(self, user: int) -> "Statements":
-        """One user's statements, over the same items."""
+        """One user's statements, over just the items that they mention."""
+        kinds = [
+            take(rows, order[start[user] : start[user + 1]]) if len(order) else rows
+            for rows, (start, order) in zip(self.kinds, self._rows_by_user, strict=True)
+        ]
+        used = np.unique(Statements(self.users, self.items, *kinds).mentioned())
+        new_item = np.empty(len(self.items), np.int32)
+        new_item[used] = np.arange(len(used))
+        alone = np.broadcast_to(np.int32(0), len(self.users))
+        labels = [self.items[item] for item in used.tolist()]
+        own = (_renumber(rows, alone, new_item) for rows in kinds)
+        return Statements([self.users[user]], labels, *own)
 
-        def own(rows: Rows) -> Rows:
-            rows = take(rows, np.flatnonzero(rows.user == user))
-            return rows._replace(user=np.zeros_like(rows.user))
-
-        kinds = own(self.ratings), own(self.comparisons), own(self.placements)
-        return Statements([self.users[user]], self.items, *kinds)
+    @cached_property
+    def _rows_by_user(self) -> list[tuple[Ints, Ints]]:
+        return [group(rows.user, len(self.users)) for rows in self.kinds]
 
 
-_KINDS = (Ratings, Comparisons, Placements)
+def _encode_in_place(tables: Iterable[dict[str, Any]], names: set[str]) -> list[Label]:
+    """Replace the labels in these columns by indexes into the sorted labels, which it returns."""
+    cells = [(table, name) for table in tables for name in table if name in names]
+    labels, codes = encode([table[name] for table, name in cells])
+    for (table, name), column in zip(cells, codes, strict=True):
+        table[name] = column
+    return labels
 
 
-def _item_positions(fields: tuple[str, ...]) -> tuple[int, ...]:
-    return (1,) if "item" in fields else (1, 2)
+def _recode(rows: Any, new_user: Ints, new_item: Ints) -> Any:
+    """Renumber and type the rows, with no copy of a column that stays as it is."""
+    changes = (None if (new == np.arange(len(new))).all() else new for new in (new_user, new_item))
+    return _renumber(_typed(type(rows), rows), *changes)
 
 
-def _recode(column: Ints, new: Ints) -> Ints:
-    unchanged = np.array_equal(new, np.arange(len(new)))
-    return column if unchanged or not len(column) else new[column]
+def _renumber(rows: Any, new_user: Ints | None, new_item: Ints | None) -> Any:
+    changes = {"user": new_user} | dict.fromkeys(_ITEM_COLUMNS, new_item)
+    return rows._make(
+        column if (new := changes.get(name)) is None else new[column]
+        for name, column in zip(rows._fields, rows, strict=True)
+    )

@@ -1,0 +1,1 @@
+"""What `import mallows` offers: fits from arrays and data frames, with no server."""

@@ -1,0 +1,143 @@
+"""Run fits in this process."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from difflib import get_close_matches
+from inspect import signature
+from numbers import Integral
+from typing import Any
+
+from pydantic import ValidationError
+from rich.console import Console
+from rich.progress import Progress
+
+from mallows.arrays import Floats
+from mallows.errors import ConvergenceWarning, OptionError
+from mallows.library.inputs import check_known_ranks, read_statements
+from mallows.library.result import Fit
+from mallows.options import FitOptions
+from mallows.preferences.labels import Label
+from mallows.preferences.statements import Statements
+from mallows.recommender import Recommender
+from mallows.runtime import Runtime, usable_cores
+
+Report = Callable[[str, float], None]
+
+_DATA = tuple(signature(read_statements).parameters)
+
+
+def fit(
+    *,
+    ratings: Any = None,
+    comparisons: Any = None,
+    rankings: Any = None,
+    top_lists: Any = None,
+    subsets: Any = None,
+    items: Iterable[Label] | None = None,
+    threads: int | None = None,
+    executor: Executor | None = None,
+    progress: bool | Report = False,
+    **options: Any,
+) -> Fit:
+    """Fit a model to any mix of preference data.
+
+    Args:
+        ratings: Rows or columns of (user, item, rating, time), the last two optional;
+            `{user: {item: rating}}`; a sparse matrix; or a `Wide` matrix. Higher is better.
+        comparisons: Rows or columns of (user, winner, loser).
+        rankings: Ranks from 1, NaN where unknown: a matrix or data frame with a row a user and a
+            column an item; columns named user, item and rank; or `{user: {item: rank}}`.
+        top_lists: Each user's best items, in order, as `{user: [item, ...]}` or a list of lists.
+        subsets: The same, where a list only orders its items among themselves.
+        items: More items to rank, which the data may not mention.
+        threads: How many chains run at once; by default one on each core.
+        executor: Runs the chains in place of local threads, such as on a Dask cluster.
+        progress: True shows a bar. A function is called with the stage and the share done.
+        options: The fields of `FitOptions`.
+    """
+    checked = _check(options)
+    statements = read_statements(ratings, comparisons, rankings, top_lists, subsets, items)
+    with _runtime(threads, executor, progress) as runtime:
+        return Fit(_fit(statements, checked, runtime), statements)
+
+
+def elbow(
+    *,
+    max_clusters: int = 10,
+    threads: int | None = None,
+    executor: Executor | None = None,
+    progress: bool | Report = False,
+    **data_and_options: Any,
+) -> dict[int, Floats]:
+    """Posterior draws of the within-cluster distance with 1 to `max_clusters` clusters.
+
+    It takes the arguments of `fit`, and `max_seconds` applies to each number of clusters.
+    """
+    data = {name: value for name, value in data_and_options.items() if name in _DATA}
+    options = {name: value for name, value in data_and_options.items() if name not in _DATA}
+    if "clusters" in options:
+        raise OptionError("elbow tries every number of clusters up to max_clusters")
+    most = _check(options | {"clusters": "auto", "max_clusters": max_clusters}).max_clusters
+    statements = read_statements(**data)
+    distances = {}
+    with _runtime(threads, executor, progress) as runtime:
+        for count in range(1, most + 1):
+            checked = _check(options | {"model": "mallows", "clusters": count})
+            fitted = _fit(statements, checked, runtime.part((count - 1) / most, count / most))
+            distances[count] = fitted.draws()["within_distance"].ravel()
+    return distances
+
+
+def _fit(statements: Statements, options: FitOptions, runtime: Runtime) -> Recommender:
+    check_known_ranks(statements)
+    fitted = Recommender.fit(statements, options, runtime, strict=True, keep_unassessed=True)
+    checks = fitted.diagnostics
+    if checks.stopped_by == "max_seconds" and not checks.converged:
+        message = (
+            f"the chains had not converged after max_seconds={options.max_seconds:g} "
+            f"(R-hat {checks.max_rhat:.3f}, ESS {checks.min_ess:.0f})"
+        )
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)
+    return fitted
+
+
+def _check(options: dict[str, Any]) -> FitOptions:
+    known = [*FitOptions.model_fields, *signature(fit).parameters]
+    for name in options.keys() - FitOptions.model_fields.keys():
+        guess = "".join(f"; did you mean {close}?" for close in get_close_matches(name, known, 1))
+        raise OptionError(f"there is no option {name}{guess}")
+    try:
+        return FitOptions(**options)
+    except ValidationError as error:
+        faults = [
+            f"{fault['loc'][0]}: {fault['msg']}" if fault["loc"] else str(fault["ctx"]["error"])
+            for fault in error.errors()
+        ]
+        raise OptionError("; ".join(faults)) from None
+
+
+@contextmanager
+def _runtime(
+    threads: int | None, executor: Executor | None, progress: bool | Report
+) -> Iterator[Runtime]:
+    if threads is not None and executor is not None:
+        raise OptionError("give threads or an executor, not both")
+    if threads is not None and (not isinstance(threads, Integral) or threads < 1):
+        raise OptionError(f"threads must be a whole number of at least 1, not {threads!r}")
+    with ExitStack() as stack:
+        if executor is None:
+            executor = ThreadPoolExecutor(threads or usable_cores())
+            stack.callback(executor.shutdown, cancel_futures=True)
+        if callable(progress):
+            yield Runtime(executor, progress)
+        elif progress:
+            bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+            task = bar.add_task("starting", total=1)
+            yield Runtime(
+                executor, lambda stage, share: bar.update(task, description=stage, completed=share)
+            )
+        else:
+            yield Runtime(executor)
