@@ -41,6 +41,8 @@ class Recommender:
     """Sorted. Masks and arrays over items follow this order."""
     assessors: Ints
     """How many users assessed each item."""
+    left_out: list[Label]
+    """Assessed items below the cut-off, the most assessed first."""
     model: Model
     interest: Interest
     options: FitOptions
@@ -74,7 +76,9 @@ class Recommender:
         interest = Interest.fit(preferences, runtime.part(0.9, 1.0))
         users = int(preferences.informative.sum())
         counts = Counts(users, preferences.n_users, len(items), len(preferences.item))
-        return cls(items, assessors[kept], model, interest, options, diagnostics, counts)
+        by_count = np.argsort(-assessors, kind="stable")
+        left_out = [statements.items[i] for i in by_count[(~kept & (assessors > 0))[by_count]]]
+        return cls(items, assessors[kept], left_out, model, interest, options, diagnostics, counts)
 
     def person(self, statements: Statements | None = None, *, strict: bool = False) -> Person:
         """The one user who made these statements, whether or not they were in the fit."""
@@ -223,6 +227,7 @@ class Recommender:
         header = {
             "model": self.model.name,
             "items": self.items,
+            "left_out": self.left_out,
             "options": self.options.model_dump(exclude_unset=True),
             "diagnostics": asdict(self.diagnostics),
             "counts": self.counts._asdict(),
@@ -241,6 +246,7 @@ class Recommender:
         return cls(
             header["items"],
             sections["catalogue"]["assessors"],
+            header["left_out"],
             model_class(header["model"]).from_arrays(sections["model"]),
             Interest.from_arrays(sections["interest"]),
             FitOptions(**header["options"]),

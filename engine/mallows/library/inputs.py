@@ -1,7 +1,7 @@
 """Turn the library's kinds of data into statements."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from mallows.library.tables import (
 )
 from mallows.preferences.labels import Column, Label, as_label, encode, sort_labels
 from mallows.preferences.statements import Placements, Ratings, Statements
-
 
 
 def read_statements(

@@ -101,7 +101,7 @@ def read_long(data: Any, what: str, needed: Sequence[str], optional: Sequence[st
     columns = _transpose(data, what) if len(data) else [()] * len(needed)
     if not len(needed) <= len(columns) <= len(roles):
         shape = ", ".join([*needed, *(f"[{role}]" for role in optional)])
-        raise DataError(f"each row of {what} must be ({shape}), and these have {len(columns)} cells")
+        raise DataError(f"each row of {what} must be ({shape}); these have {len(columns)} cells")
     return columns + [None] * (len(roles) - len(columns))
 
 

@@ -59,7 +59,7 @@ def _typed(kind: Any, columns: Sequence[Any]) -> Any:
     count = len(said[0])
     said.append(np.arange(count) if time is None else time)
     typed = [
-        np.require(column, _TYPES.get(name, np.int32), "CWE")
+        np.require(column, _TYPES.get(name, np.int32), ("C", "W", "E"))
         for name, column in zip(kind._fields, said, strict=True)
     ]
     if any(column.shape != (count,) for column in typed):
