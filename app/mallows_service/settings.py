@@ -1,7 +1,7 @@
 """Settings, read from MALLOWS_* environment variables. docs/settings.md describes each."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -25,6 +25,15 @@ class Settings(BaseSettings):
     max_body_mb: float = Field(32, gt=0)
     max_user_preferences: int = Field(50_000, ge=1)
     cache_mb: float = Field(128, gt=0)
+
+    auto_refit: bool = True
+    refit_share: float = Field(0.01, ge=0)
+    refit_interval: float = Field(300, ge=0)
+    stale_after: float = Field(24 * 3600, ge=0)
+    keep_fits: int = Field(10, ge=1, le=1000)
+    lease_seconds: float = Field(10, ge=1, le=3600)
+    dask_address: str | None = None
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     @field_validator("admin_key", "api_key")
     @classmethod

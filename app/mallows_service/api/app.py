@@ -10,8 +10,9 @@ from fastapi.middleware.cors import CORSMiddleware
 from mallows_service.api.auth import Credentials
 from mallows_service.api.openapi import DESCRIPTION, Api
 from mallows_service.api.problems import add_handlers
-from mallows_service.api.routes import statements, stats, tokens
+from mallows_service.api.routes import fits, monitoring, statements, stats, tokens
 from mallows_service.api.writer import Writer
+from mallows_service.fits.active import ActiveFit
 from mallows_service.keys import ensure_keys
 from mallows_service.settings import Settings, load_settings
 from mallows_service.storage.migrate import open_database
@@ -33,6 +34,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.include_router(statements.router)
     app.include_router(tokens.router)
     app.include_router(stats.router)
+    app.include_router(fits.router)
+    monitoring.add_monitoring(app)
     if settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,
@@ -53,4 +56,5 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         ensure_keys(database)
         state.credentials = await stack.enter_async_context(Credentials(database))
         state.writer = stack.enter_context(closing(Writer(database)))
+        state.active_fit = await stack.enter_async_context(ActiveFit(database))
         yield

@@ -4,7 +4,8 @@ import sys
 
 import typer
 
-from mallows_service.cli import db, keys
+from mallows_service.cli import db, fit, keys, serve
+from mallows_service.cli.fit_flags import CommandWithFitFlags
 from mallows_service.cli.output import describe, print_error
 
 app = typer.Typer(
@@ -14,6 +15,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(serve.serve)
+app.command()(serve.worker)
+app.command(cls=CommandWithFitFlags)(fit.fit)
 app.add_typer(db.app, name="db")
 app.add_typer(keys.app, name="keys")
 

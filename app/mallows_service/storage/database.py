@@ -33,6 +33,7 @@ class Database:
         self.settings = settings
         self.engine = open_engine(settings)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
+        self.has_faulted = False  # until the health check has seen a write succeed again
         self._turn = threading.Lock()
 
     @contextmanager
@@ -74,6 +75,7 @@ class Database:
             cause = error.orig if isinstance(error, exc.DBAPIError) else error
             if (reason := self._outage(cause)) is None:
                 raise
+            self.has_faulted |= reason != BUSY
             raise UnavailableError(reason) from cause
 
     def close(self) -> None:

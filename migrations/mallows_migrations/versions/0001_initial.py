@@ -13,6 +13,8 @@ IdText = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 def upgrade() -> None:
     _create_users_and_items()
     _create_statements()
+    _create_fits()
+    op.create_table("probes", sa.Column("data", sa.LargeBinary, nullable=False))
     op.create_table(
         "secrets",
         sa.Column("name", sa.Text, primary_key=True),
@@ -84,3 +86,48 @@ def _create_statements() -> None:
         sa.Column("slot", sa.Integer, primary_key=True, autoincrement=False),
         sa.Column("count", sa.BigInteger, nullable=False),
     )
+
+
+def _create_fits() -> None:
+    op.create_table(
+        "fits",
+        sa.Column("id", Key, primary_key=True),
+        sa.Column("status", sa.Text, nullable=False),
+        sa.Column("options", sa.JSON, nullable=False),
+        sa.Column("automatic", sa.Boolean, nullable=False),
+        sa.Column("changes", sa.BigInteger, nullable=False),
+        sa.Column("created_at", sa.Double, nullable=False),
+        sa.Column("attempts", sa.Integer, nullable=False, server_default="0"),
+        sa.Column("crashes", sa.Integer, nullable=False, server_default="0"),
+        sa.Column("lease_until", sa.Double),
+        sa.Column("overdue", sa.Boolean, nullable=False, server_default=sa.false()),
+        sa.Column("started_at", sa.Double),
+        sa.Column("stage", sa.Text),
+        sa.Column("progress", sa.Double, nullable=False, server_default="0"),
+        sa.Column("checksum", sa.Text),
+        sa.Column("loaders", sa.Integer, nullable=False, server_default="0"),
+        sa.Column("model", sa.Text),
+        sa.Column("users", sa.BigInteger),
+        sa.Column("items", sa.BigInteger),
+        sa.Column("diagnostics", sa.JSON),
+        sa.Column("error", sa.Text),
+        sa.Column("note", sa.Text),
+        sa.Column("finished_at", sa.Double),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "fit_chunks",
+        sa.Column(
+            "fit_id", sa.BigInteger, sa.ForeignKey("fits.id", ondelete="CASCADE"), primary_key=True
+        ),
+        sa.Column("position", sa.Integer, primary_key=True),
+        sa.Column("data", sa.LargeBinary, nullable=False),
+    )
+    if op.get_context().dialect.name == "postgresql":  # draws are not worth compressing
+        op.execute("ALTER TABLE fit_chunks ALTER COLUMN data SET STORAGE EXTERNAL")
+    op.create_table(
+        "active_fit",
+        sa.Column("fit_id", sa.BigInteger),
+        sa.Column("pinned", sa.Boolean, nullable=False),
+    )
+    op.execute("INSERT INTO active_fit (pinned) VALUES (false)")

@@ -1,0 +1,67 @@
+"""`mallows fit`."""
+
+import sys
+from typing import TYPE_CHECKING
+
+import typer
+
+from mallows_service.cli.fit_flags import given_options
+from mallows_service.cli.output import JsonFlag, print_json
+
+if TYPE_CHECKING:
+    from mallows.options import FitOptions
+    from mallows_service.schemas.fits import Fit
+    from mallows_service.storage.database import Database
+
+
+def fit(context: typer.Context, json: JsonFlag = False) -> None:
+    """Fit the stored data and wait. It needs no server; a running one switches to the new fit."""
+    from mallows_service.settings import load_settings
+    from mallows_service.storage.migrate import open_database
+
+    options = given_options(context)
+    with open_database(load_settings()) as database:
+        result = fit_with_progress(database, options)
+    if json:
+        print_json(result)
+    else:
+        print(summarise(result))
+
+
+def fit_with_progress(database: "Database", options: "FitOptions") -> "Fit":
+    """Show a bar on a terminal, and elsewhere a line for each stage. Raise unless it succeeds."""
+    from rich import progress as rich
+    from rich.console import Console
+
+    from mallows_service.fits.foreground import fit_and_wait
+
+    columns = "{task.description:12}", rich.BarColumn(), rich.TaskProgressColumn()
+    console, stages = Console(stderr=True), set()
+    with rich.Progress(
+        *columns,
+        rich.TimeElapsedColumn(),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+    ) as bar:
+        task = bar.add_task("starting", total=1)
+
+        def show(fit: "Fit") -> None:
+            stage = fit.stage or "starting"
+            bar.update(task, description=stage, completed=fit.progress)
+            if not console.is_terminal and stage not in stages:
+                stages.add(stage)
+                print(f"Fit {fit.id}: {stage} ({fit.progress:.0%})", file=sys.stderr)
+
+        return fit_and_wait(database, options.model_dump(exclude_unset=True), show)
+
+
+def summarise(fit: "Fit") -> str:
+    assert fit.diagnostics is not None
+    rhat, ess = fit.diagnostics.max_rhat or float("inf"), fit.diagnostics.min_ess or 0
+    return (
+        f"Fit {fit.id}: the {fit.model} model, {fit.users:,} users and {fit.items:,} items, "
+        f"in {fit.seconds:.1f} s.\n"
+        f"R-hat is at most {rhat:.3f} and ESS at least {ess:,.0f}. {fit.note or 'It converged.'}"
+        + ("\nRecommendations now come from it." if fit.active else "")
+    )

@@ -1,0 +1,67 @@
+"""Which fit is served: the rules for a new one, and the admin's say over them."""
+
+from sqlalchemy import Connection, select, update
+
+from mallows_service.errors import ConflictError
+from mallows_service.fits.records import SUCCEEDED, get_fit, list_fits, locked
+from mallows_service.fits.tables import ACTIVE_FIT_ID, active_fit, fits
+from mallows_service.schemas.fits import Fit
+from mallows_service.settings import Settings
+from mallows_service.storage.database import Database
+from mallows_service.storage.sql import Clock
+
+
+def objection(connection: Connection, fit: Fit, settings: Settings) -> str | None:
+    """Why this finished fit should not replace the active one; None if it should."""
+    for active in list_fits(connection, fits.c.id == ACTIVE_FIT_ID):
+        if active.pinned:
+            return f"Fit {active.id} was pinned, and stayed active."
+        if active.id > fit.id:
+            return f"Fit {active.id} was asked for later, and stayed active."
+        if active.converged and not fit.converged and not _stale(connection, active, fit, settings):
+            return f"Fit {active.id} did, and stayed active."
+    return None
+
+
+def set_active(connection: Connection, fit_id: int | None, *, pinned: bool = False) -> None:
+    connection.execute(update(active_fit).values(fit_id=fit_id, pinned=pinned))
+
+
+def activate_fit(database: Database, fit_id: int, *, pin: bool) -> Fit:
+    with locked(database) as connection:
+        require_draws(get_fit(connection, fit_id))
+        set_active(connection, fit_id, pinned=pin)
+        return get_fit(connection, fit_id)
+
+
+def release_fit(database: Database, fit_id: int) -> Fit:
+    """Unpin a fit, and serve whichever would be active had it never been pinned."""
+    with locked(database) as connection:
+        fit = get_fit(connection, fit_id)
+        if not fit.pinned:
+            raise ConflictError(f"fit {fit_id} is not pinned")
+        set_active(connection, fit_id)
+        promote_best(connection, database.settings)
+        return get_fit(connection, fit_id)
+
+
+def promote_best(connection: Connection, settings: Settings) -> None:
+    """Apply the rules to every stored fit, from the oldest to the newest."""
+    for fit in reversed(list_fits(connection, SUCCEEDED)):
+        if objection(connection, fit, settings) is None:
+            set_active(connection, fit.id)
+
+
+def require_draws(fit: Fit) -> None:
+    if fit.status != "succeeded":
+        reason = f" ({fit.error})" if fit.error else ""
+        raise ConflictError(f"fit {fit.id} has no draws: its status is {fit.status}{reason}")
+
+
+def _stale(connection: Connection, old: Fit, new: Fit, settings: Settings) -> bool:
+    """Whether the old fit is past its age, or saw no more than half of what the new one did."""
+    newer = fits.alias()
+    changes = select(newer.c.changes).where(newer.c.id == new.id).scalar_subquery()
+    aged = Clock() - fits.c.finished_at > settings.stale_after
+    outgrown = (changes > fits.c.changes) & (changes >= 2 * fits.c.changes)
+    return bool(connection.scalar(select(aged | outgrown).where(fits.c.id == old.id)))

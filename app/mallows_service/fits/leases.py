@@ -1,0 +1,148 @@
+"""A worker's hold on a fit. Every write names its attempt, so a late one changes nothing."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, Row, select, update
+
+from mallows_service.fits.activation import objection, set_active
+from mallows_service.fits.queue import prune
+from mallows_service.fits.records import change, discard, get_fit, locked
+from mallows_service.fits.tables import fit_chunks, fits
+from mallows_service.schemas.fits import Fit
+from mallows_service.storage.database import Database
+from mallows_service.storage.rules import total_changes
+from mallows_service.storage.sql import Clock, upsert
+
+log = logging.getLogger(__name__)
+
+MAX_CRASHES = 3
+WATCH_SECONDS = 0.1
+"""How often workers look for work, and API processes for a new fit."""
+RUNNING = fits.c.status == "running"
+LAPSED = RUNNING & (fits.c.lease_until < Clock())
+
+
+class LeaseLostError(Exception):
+    """The fit was cancelled, or another worker took it over."""
+
+
+@dataclass(frozen=True)
+class Lease:
+    database: Database
+    fit_id: int
+    attempt: int
+    options: dict[str, Any]
+
+    def renew(self, stage: str, progress: float) -> int:
+        """Report progress, and return how many API processes are loading the result."""
+        with self._held(stage=stage, progress=progress) as (_, row):
+            loaders: int = row.loaders
+            return loaders
+
+    def store_chunk(self, position: int, data: bytes) -> None:
+        with self._held() as (connection, _):
+            # A commit whose answer was lost is tried again.
+            statement = upsert(connection.dialect.name, fit_chunks).on_conflict_do_nothing()
+            connection.execute(
+                statement, {"fit_id": self.fit_id, "position": position, "data": data}
+            )
+
+    def seal(self, result: dict[str, Any]) -> bool:
+        """Record the stored result, which API processes may now load. Say if it will be served."""
+        with self._held(**result) as (connection, _):
+            fit = get_fit(connection, self.fit_id)
+            return objection(connection, fit, self.database.settings) is None
+
+    def publish(self) -> Fit:
+        """In one transaction the fit succeeds and, if the rules allow, becomes the active one."""
+        settings = self.database.settings
+        done = {"status": "succeeded", "stage": None, "progress": 1, "finished_at": Clock()}
+        with self._held(**done) as (connection, _):
+            fit = get_fit(connection, self.fit_id)
+            obstacle = objection(connection, fit, settings)
+            if obstacle is None:
+                set_active(connection, fit.id)
+            notes = [None if fit.converged else "It did not converge.", obstacle]
+            change(connection, fit.id, note=" ".join(filter(None, notes)) or None)
+            fit = get_fit(connection, fit.id)
+            prune(connection, settings.keep_fits)
+            return fit
+
+    def fail(self, error: str) -> None:
+        with self._held() as (connection, _):
+            discard(connection, self.fit_id, "failed", error=error)
+            prune(connection, self.database.settings.keep_fits)
+
+    def crash(self, cause: str) -> None:
+        with self._held() as (connection, row):
+            _count_crash(connection, row, cause)
+
+    def hand_back(self) -> None:
+        with self._held() as (connection, _):
+            discard(connection, self.fit_id, "queued")
+
+    @contextmanager
+    def _held(self, **values: Any) -> Iterator[tuple[Connection, Row[Any]]]:
+        mine = RUNNING & (fits.c.id == self.fit_id) & (fits.c.attempts == self.attempt)
+        values |= _term(self.database, overdue=False)
+        with locked(self.database) as connection:
+            statement = update(fits).where(mine).values(values).returning(fits)
+            if (row := connection.execute(statement).one_or_none()) is None:
+                raise LeaseLostError
+            yield connection, row
+
+
+def claim(database: Database, only: int | None = None) -> Lease | None:
+    """Take the fit that has waited longest, or `only` that one."""
+    waiting = fits.c.status == "queued"
+    if only is not None:
+        waiting &= fits.c.id == only
+    with database.read() as connection:  # an idle worker takes no lock
+        if connection.scalar(select(fits.c.id).where(waiting | LAPSED).limit(1)) is None:
+            return None
+    with locked(database) as connection:
+        _recover_lapsed(connection, database)
+        oldest = select(fits.c.id).where(waiting).order_by(fits.c.id).limit(1)
+        statement = update(fits).where(fits.c.id == oldest.scalar_subquery())
+        row = connection.execute(
+            statement.values(
+                status="running",
+                stage="reading",
+                attempts=fits.c.attempts + 1,
+                changes=total_changes(connection),
+                started_at=Clock(),
+                **_term(database, overdue=False),
+            ).returning(fits)
+        ).one_or_none()
+    return None if row is None else Lease(database, row.id, row.attempts, row.options)
+
+
+def _recover_lapsed(connection: Connection, database: Database) -> None:
+    """A lease has to lapse twice.
+
+    After an outage or a long import every lease has lapsed. The second term starts only when
+    somebody could write again, so it shows whether the worker itself is gone.
+    """
+    for row in connection.execute(select(fits).where(LAPSED)).all():
+        if row.overdue:
+            _count_crash(connection, row, "its worker stopped answering")
+        else:
+            change(connection, row.id, **_term(database, overdue=True))
+
+
+def _term(database: Database, *, overdue: bool) -> dict[str, Any]:
+    return {"lease_until": Clock() + database.settings.lease_seconds / 2, "overdue": overdue}
+
+
+def _count_crash(connection: Connection, row: Row[Any], cause: str) -> None:
+    log.warning("Fit %d was interrupted: %s", row.id, cause)
+    crashes = row.crashes + 1
+    if crashes < MAX_CRASHES:
+        discard(connection, row.id, "queued", crashes=crashes)
+    else:
+        error = f"the fit was interrupted {crashes} times; the last time, {cause}"
+        discard(connection, row.id, "failed", crashes=crashes, error=error)

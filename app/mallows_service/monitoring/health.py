@@ -1,0 +1,28 @@
+"""Whether this process can do its work."""
+
+import os
+
+from sqlalchemy import Column, LargeBinary, Table, delete, insert, select
+
+from mallows_service.fits.tables import ACTIVE_FIT_ID
+from mallows_service.storage.database import Database
+from mallows_service.storage.tables import metadata
+
+PROBE_BYTES = 2**18
+
+probes = Table("probes", metadata, Column("data", LargeBinary, nullable=False))
+
+
+def check_database(database: Database) -> None:
+    """Raise `UnavailableError` unless it answers and, after a fault, shows that it takes writes.
+
+    A full disk still serves reads, and even small writes into space that is already allotted.
+    """
+    with database.read() as connection:
+        connection.execute(select(ACTIVE_FIT_ID))
+    if database.has_faulted:
+        with database.write() as connection:
+            connection.execute(insert(probes), {"data": os.urandom(PROBE_BYTES)})
+        with database.write() as connection:
+            connection.execute(delete(probes))
+        database.has_faulted = False
