@@ -24,7 +24,7 @@ class Settings(BaseSettings):
 
     max_body_mb: float = Field(32, gt=0)
     max_user_preferences: int = Field(50_000, ge=1)
-    cache_mb: float = Field(128, gt=0)
+    cache_mb: float = Field(64, gt=0)
 
     auto_refit: bool = True
     refit_share: float = Field(0.01, ge=0)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Table, delete, insert
+from sqlalchemy import Connection, Table, delete, insert, select
 
 from mallows_service.errors import ForbiddenError
 from mallows_service.schemas.statements import NewComparison, NewRanking, NewRating
@@ -74,7 +74,12 @@ def seconds(timestamp: datetime | None, now: float) -> float:
 
 
 def _require_items(connection: Connection, ids: Sequence[str]) -> None:
-    known = rules.keys_of(connection, items, ids) if ids else {}
+    """For a visitor, a hidden item does not exist."""
+    if not ids:
+        return
+    named = among(connection.dialect.name, items.c.id, "ids")
+    visible = select(items.c.id).where(named, ~items.c.hidden)
+    known = set(connection.scalars(visible, {"ids": listed(ids)}))
     for item in ids:
         if item not in known:
             raise ForbiddenError(f"item {item!r} does not exist, and a user token cannot create it")
