@@ -1,0 +1,97 @@
+"""One Markov chain, as a value that any executor can advance."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from mallows.arrays import Ints
+from mallows.exact.constraints import random_sequences
+from mallows.exact.distances import SPEARMAN
+from mallows.exact.draws import Draws
+from mallows.exact.iteration import WarmUp, iterate, share_clusters
+from mallows.exact.plan import LatentPlan, SharedPlan
+from mallows.exact.randomness import Stream, new_stream
+from mallows.exact.state import Clusters, Latent, Mixture
+from mallows.exact.target import Target
+from mallows.exact.users import start_block
+from mallows.preferences.table import Preferences
+
+STARTING_ALPHA = 3.0
+
+
+@dataclass
+class Chain:
+    target: Target
+    plans: tuple[LatentPlan, SharedPlan]
+    warm_up: WarmUp
+    latent: Latent
+    clusters: Clusters
+    mixture: Mixture
+    stream: Stream
+    iteration: int = 0
+
+    @classmethod
+    def start(
+        cls,
+        target: Target,
+        plans: tuple[LatentPlan, SharedPlan],
+        in_lanes: Preferences,
+        count: int,
+        warm_up_length: int,
+        seed: tuple[int, ...],
+    ) -> "Chain":
+        """Start `count` clusters from random rankings, and users from random labels."""
+        rng, n = np.random.default_rng(seed), in_lanes.n_items
+        scale = STARTING_ALPHA / (n * n / 2 if target.distance == SPEARMAN else n)
+        clusters = Clusters(
+            orders=rng.permuted(np.tile(np.arange(n, dtype=np.int16), (count, 1)), axis=1),
+            log_scales=np.full(count, min(math.log(scale), target.partition.limit)),
+            weights=np.full(count, 1 / count),
+            sizes=np.zeros(count, np.int64),
+            distances=np.zeros(count),
+            reaches=np.full(count, max(n / 2, 1)),
+        )
+        mixture, stream = Mixture.allocate(count, n), new_stream(rng)
+        share_clusters(target.partition, clusters, mixture)
+
+        latent = Latent.allocate(len(target.constraints.tiers), n)
+        latent.labels.ravel()[: in_lanes.n_users] = rng.integers(count, size=in_lanes.n_users)
+        sequences = random_sequences(in_lanes, rng)
+        for block in range(len(latent.labels)):
+            start_block(
+                target.distance,
+                target.constraints,
+                sequences,
+                plans[0],
+                mixture,
+                latent,
+                block,
+                stream,
+            )
+        # At first, all of a cluster's members together weigh as much as a few would.
+        coolness = min(1.0, 4 * count / max(in_lanes.n_users + target.tabled_users, 1))
+        return cls(
+            target, plans, WarmUp(warm_up_length, coolness), latent, clusters, mixture, stream
+        )
+
+    def advance(self, stop: int, kept: Ints) -> tuple["Chain", Draws]:
+        """Run up to iteration `stop`, and return the draws of the iterations in `kept`."""
+        count, n = self.clusters.orders.shape
+        alpha, weight = np.empty((2, len(kept), count))
+        rho = np.empty((len(kept), count, n), np.int16)
+        draws = Draws(alpha, weight, rho, np.empty(len(kept)), np.empty(len(kept)))
+        iterate(
+            self.target,
+            self.plans,
+            self.warm_up,
+            self.latent,
+            self.clusters,
+            self.mixture,
+            self.stream,
+            (self.iteration, stop),
+            kept,
+            draws,
+        )
+        self.iteration = stop
+        return self, draws

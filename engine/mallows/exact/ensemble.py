@@ -1,0 +1,107 @@
+"""The chains of one posterior, advanced together in short tasks."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from mallows.arrays import Ints
+from mallows.exact.chain import Chain
+from mallows.exact.draws import Draws
+from mallows.exact.partition.table import PartitionTable, exact_table
+from mallows.exact.plan import choose_plans, iteration_seconds
+from mallows.exact.target import build_target, split_users
+from mallows.options import FitOptions
+from mallows.preferences.table import Preferences
+from mallows.runtime import Runtime
+
+TASK_SECONDS = 0.25
+MIXTURE_STARTS = 4
+
+
+class Ensemble:
+    def __init__(
+        self,
+        preferences: Preferences,
+        partition: PartitionTable,
+        options: FitOptions,
+        runtime: Runtime,
+        deadline: float,
+        clusters: int,
+    ) -> None:
+        in_lanes, tabled = split_users(preferences, clusters)
+        target = build_target(in_lanes, tabled, partition, options)
+        plans = choose_plans(target.distance, target.constraints, clusters, options)
+        self._start = partial(Chain.start, target, plans, in_lanes, clusters)
+        self._seconds = iteration_seconds(target.distance, preferences.n_items, clusters, *plans)
+        self._options, self._runtime, self._deadline = options, runtime, deadline
+        self._starts = MIXTURE_STARTS if clusters > 1 else 1
+        self.chains: list[Chain] = []
+
+    @classmethod
+    def compile(cls) -> None:
+        """Load or compile the kernels on a trivial posterior, so that no time limit counts it."""
+        start, entries = np.zeros(1, np.int64), np.zeros(0, np.int32)
+        nobody = Preferences(
+            2, start, entries, entries, entries, np.zeros(0), start, entries.reshape(0, 2)
+        )
+        trivial = cls(nobody, exact_table("kendall", 2), FitOptions(), Runtime(), 0, 1)
+        trivial._start(0, (0,)).advance(1, np.arange(0))
+
+    @property
+    def iteration(self) -> int:
+        return self.chains[0].iteration
+
+    @property
+    def out_of_time(self) -> bool:
+        return time.monotonic() > self._deadline
+
+    def iterations_in(self, seconds: float) -> int:
+        return max(1, int(seconds / self._seconds))
+
+    def warm_up(self, iterations: int | None, runtime: Runtime) -> None:
+        """Anneal and tune each chain, for these iterations in all or else for as long as suits.
+
+        A mixture may settle with two groups in one cluster, so each of its chains is the best of
+        several starts.
+        """
+        length = min(max(self.iterations_in(0.05), 200), 20_000)
+        if iterations is not None:
+            length = iterations // self._starts
+        judged = np.unique(np.linspace(length * 0.8, length, 32, endpoint=False, dtype=int))
+        best: list[Chain] = []
+        best_scores = np.full(self._options.chains, -np.inf)
+        for start in range(self._starts):
+            seeds = [(self._options.seed, chain, start) for chain in range(self._options.chains)]
+            self.chains = self._runtime.map(partial(self._start, length), seeds)
+            part = runtime.part(start / self._starts, (start + 1) / self._starts)
+            scores = self.run(length, judged, partial(part.report, "warming up")).log_likelihood
+            if best and self.iteration < length:
+                break  # out of time
+            better = scores.sum(axis=1) >= best_scores
+            best_scores = np.maximum(scores.sum(axis=1), best_scores)
+            best = [chain if better[c] else best[c] for c, chain in enumerate(self.chains)]
+        self.chains = best
+        for chain in best:
+            chain.iteration *= self._starts if chain.iteration == length else 1
+
+    def run(self, stop: int, kept: Ints, report: Callable[[float], None]) -> Draws:
+        """Advance to iteration `stop` or to the deadline, and return the draws listed in `kept`."""
+        first, pieces = self.iteration, []
+        while not pieces or (self.iteration < stop and not self.out_of_time):
+            end = min(self.iteration + self.iterations_in(TASK_SECONDS), stop)
+            pieces.append(
+                self.step(end, kept[slice(*np.searchsorted(kept, [self.iteration, end]))])
+            )
+            report((end - first) / max(stop - first, 1))
+        return join(pieces)
+
+    def step(self, stop: int, kept: Ints) -> Draws:
+        results = self._runtime.map(partial(Chain.advance, stop=stop, kept=kept), self.chains)
+        self.chains = [chain for chain, _ in results]
+        return Draws(*map(np.stack, zip(*(draws for _, draws in results), strict=True)))
+
+
+def join(pieces: list[Draws]) -> Draws:
+    return Draws(*(np.concatenate(parts, axis=1) for parts in zip(*pieces, strict=True)))

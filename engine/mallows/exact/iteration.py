@@ -1,0 +1,169 @@
+"""One iteration of the chain: the users, then each cluster's consensus, agreement and weight."""
+
+import math
+from typing import NamedTuple
+
+from mallows.arrays import Ints
+from mallows.compiling import hot_kernel, inlined
+from mallows.exact.cost_table import table_distance
+from mallows.exact.distances import distances
+from mallows.exact.draws import Draws
+from mallows.exact.lanes import count, load, store, total, where
+from mallows.exact.moves import agreement
+from mallows.exact.moves.consensus import leap_and_shift, relabelling_sweep
+from mallows.exact.partition.table import PartitionTable, log_partition
+from mallows.exact.plan import LatentPlan, SharedPlan
+from mallows.exact.randomness import Stream, gamma
+from mallows.exact.state import Clusters, Latent, Mixture
+from mallows.exact.target import Target
+from mallows.exact.users import update_block
+
+TARGET_ACCEPTANCE = 0.3
+
+
+class WarmUp(NamedTuple):
+    """In its first half the consensus cools while α waits. Throughout, the reaches are tuned."""
+
+    length: int
+    first_coolness: float
+
+
+@hot_kernel
+def iterate(
+    target: Target,
+    plans: tuple[LatentPlan, SharedPlan],
+    warm_up: WarmUp,
+    latent: Latent,
+    clusters: Clusters,
+    mixture: Mixture,
+    stream: Stream,
+    span: tuple[int, int],
+    kept: Ints,
+    draws: Draws,
+) -> None:
+    """Run the iterations in `span`, and record those listed in `kept`."""
+    latent_plan, plan = plans
+    row = 0
+    for iteration in range(span[0], span[1]):
+        warmed = iteration / warm_up.length if iteration < warm_up.length else 1.0
+        keep = row < len(kept) and kept[row] == iteration
+        walk = iteration % plan.walk_every == 0
+
+        if len(latent.ranks):
+            share_clusters(target.partition, clusters, mixture)
+        for block in range(len(latent.ranks)):
+            update_block(
+                target.distance, target.constraints, latent_plan, mixture, latent, block, stream
+            )
+        _update_consensus(target, plan, latent, clusters, warm_up.first_coolness, warmed, stream)
+        _summarise(target, latent, clusters, plan.redraw_alpha or walk or keep)
+        if warmed >= 0.5:
+            _update_agreement(target, plan, clusters, walk, warmed, stream)
+        if len(clusters.weights) > 1:
+            _draw_weights(target.weight_concentration, clusters, stream)
+
+        if keep:
+            _record(target.partition, clusters, draws, row)
+            row += 1
+
+
+@hot_kernel
+def share_clusters(partition: PartitionTable, clusters: Clusters, mixture: Mixture) -> None:
+    baseline = log_partition(partition, clusters.log_scales[0])  # keeps float32's digits for use
+    for cluster in range(len(clusters.orders)):
+        order = clusters.orders[cluster]
+        for place in range(len(order)):
+            store(mixture.orders, (cluster, place), order[place])
+            store(mixture.places, (cluster, order[place]), place)
+        store(mixture.scales, cluster, math.exp(clusters.log_scales[cluster]))
+        store(mixture.log_priors, cluster, _log_prior(partition, clusters, cluster) + baseline)
+
+
+@inlined
+def _update_consensus(
+    target: Target,
+    plan: SharedPlan,
+    latent: Latent,
+    clusters: Clusters,
+    first_coolness: float,
+    warmed: float,
+    stream: Stream,
+) -> None:
+    distance, costs, reaches = target.distance, target.costs, clusters.reaches
+    coolness = math.pow(first_coolness, 1 - 2 * warmed) if warmed < 0.5 else 1.0
+    for cluster in range(len(clusters.orders)):
+        order, scale = clusters.orders[cluster], coolness * math.exp(clusters.log_scales[cluster])
+        for _ in range(plan.relabelling_sweeps):
+            reach = int(reaches[cluster])
+            share = relabelling_sweep(distance, costs, latent, cluster, order, scale, reach, stream)
+            if warmed < 1:
+                tuned = reaches[cluster] * math.exp((1 - warmed) * (share - TARGET_ACCEPTANCE))
+                reaches[cluster] = max(min(tuned, len(order) / 2), 1.0)
+        for _ in range(plan.leaps):
+            leap_and_shift(distance, costs, latent, cluster, order, scale, plan.leap_size, stream)
+
+
+@inlined
+def _summarise(target: Target, latent: Latent, clusters: Clusters, measure: bool) -> None:
+    """Count each cluster's members and, if it is to be used, measure their total distance."""
+    for cluster in range(len(clusters.sizes)):
+        clusters.sizes[cluster], clusters.distances[cluster] = 0, 0
+    clusters.sizes[0] = target.tabled_users
+    clusters.distances[0] = table_distance(target.distance, target.costs, clusters.orders[0])
+    for block in range(len(latent.ranks)):
+        label = load(latent.labels, block)
+        for cluster in range(len(clusters.sizes)):
+            clusters.sizes[cluster] += count(label == cluster)
+        if measure:
+            apart = distances(target.distance, latent.ranks[block], latent.centres[block])
+            for cluster in range(len(clusters.sizes)):
+                clusters.distances[cluster] += total(where(label == cluster, apart, 0))
+
+
+@inlined
+def _update_agreement(
+    target: Target, plan: SharedPlan, clusters: Clusters, walk: bool, warmed: float, stream: Stream
+) -> None:
+    for cluster in range(len(clusters.sizes)):
+        x, members = clusters.log_scales[cluster], clusters.sizes[cluster]
+        pull = clusters.distances[cluster] + target.alpha_rate * clusters.orders.shape[1]
+        if plan.redraw_alpha and warmed < 0.75:  # Metropolis is slow to leave a far tail
+            x = min(
+                agreement.fit_normal(target.partition, members, pull)[0], target.partition.limit
+            )
+        elif plan.redraw_alpha:
+            x = agreement.redraw(target.partition, members, pull, x, plan.reflection, stream)
+        if walk:
+            x = agreement.walk(target.partition, members, pull, x, plan.walk_sd, stream)
+        clusters.log_scales[cluster] = x
+
+
+@inlined
+def _draw_weights(concentration: float, clusters: Clusters, stream: Stream) -> None:
+    """τ ~ Dirichlet(ψ + sizes)."""
+    weights, whole = clusters.weights, 0.0
+    for cluster in range(len(weights)):
+        weights[cluster] = max(gamma(stream, concentration + clusters.sizes[cluster]), 1e-30)
+        whole += weights[cluster]
+    for cluster in range(len(weights)):
+        weights[cluster] /= whole
+
+
+@inlined
+def _log_prior(partition: PartitionTable, clusters: Clusters, cluster: int) -> float:
+    log_z = log_partition(partition, clusters.log_scales[cluster])
+    return math.log(clusters.weights[cluster]) - log_z
+
+
+@inlined
+def _record(partition: PartitionTable, clusters: Clusters, draws: Draws, row: int) -> None:
+    n = clusters.orders.shape[1]
+    draws.within_distance[row], draws.log_likelihood[row] = 0, 0
+    for cluster in range(len(clusters.orders)):
+        scale, apart = math.exp(clusters.log_scales[cluster]), clusters.distances[cluster]
+        draws.alpha[row, cluster], draws.weight[row, cluster] = n * scale, clusters.weights[cluster]
+        for place in range(n):
+            draws.rho[row, cluster, clusters.orders[cluster, place]] = place + 1
+        draws.within_distance[row] += apart
+        prior = clusters.sizes[cluster] * _log_prior(partition, clusters, cluster)
+        draws.log_likelihood[row] += prior - scale * apart

@@ -1,0 +1,110 @@
+"""How long the chains run: until they converge, or for a fixed number of iterations."""
+
+import math
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from mallows.arrays import Floats, Ints
+from mallows.diagnostics import diagnose
+from mallows.exact.draws import Draws, align_clusters
+from mallows.exact.ensemble import Ensemble, join
+from mallows.model import Diagnostics
+from mallows.options import FitOptions
+from mallows.runtime import Runtime
+
+MAX_RHAT = 1.01
+MIN_ESS = 400
+
+LEAST_DRAWS = 8
+GROWTH_BETWEEN_CHECKS = 1.12
+WATCHED_QUANTITIES = 8
+
+
+class Verdict(NamedTuple):
+    """R-hat and ESS of some quantities: alpha, weights and ranks, in that order."""
+
+    rhat: Floats
+    ess: Floats
+
+    @property
+    def converged(self) -> bool:
+        return bool(self.rhat.max() <= MAX_RHAT and self.ess.min() >= MIN_ESS)
+
+    @property
+    def closeness(self) -> Floats:
+        """About what share of the draws that each quantity needs is there."""
+        return np.minimum(self.ess / MIN_ESS, (MAX_RHAT - 1) / np.maximum(self.rhat - 1, 1e-6))
+
+
+def sample(ensemble: Ensemble, options: FitOptions, runtime: Runtime) -> tuple[Draws, Diagnostics]:
+    run = _until_converged if options.fixed_iterations is None else _for_fixed_length
+    draws, verdict, stopped_by = run(ensemble, options, runtime)
+    rhat, ess = float(verdict.rhat.max()), float(verdict.ess.min())
+    return draws, Diagnostics(verdict.converged, rhat, ess, stopped_by, ensemble.iteration)
+
+
+def _for_fixed_length(
+    ensemble: Ensemble, options: FitOptions, runtime: Runtime
+) -> tuple[Draws, Verdict, str]:
+    length, burn_in = options.fixed_iterations, options.fixed_burn_in
+    assert length
+    ensemble.warm_up(burn_in, runtime.part(0, burn_in / length))
+    kept = np.arange(burn_in, length, -(-(length - burn_in) // options.max_draws))
+    draws = ensemble.run(
+        length, kept, partial(runtime.part(burn_in / length, 1).report, "sampling")
+    )
+    stopped_by = "iterations" if ensemble.iteration == length else "max_seconds"
+    return *_conclude(ensemble, draws, runtime), stopped_by
+
+
+def _until_converged(
+    ensemble: Ensemble, options: FitOptions, runtime: Runtime
+) -> tuple[Draws, Verdict, str]:
+    """Extend the run by a little at a time, thinning it to at most `max_draws` a chain."""
+    ensemble.warm_up(None, runtime.part(0, 0.1))
+    first, pieces, kept = ensemble.iteration, [], np.arange(0)
+    length, watched, progress = max(300, min(ensemble.iterations_in(0.05), 20_000)), None, 0.1
+    while True:
+        # In case the warm-up was too short for this posterior, the first twentieth goes too.
+        thin = 2 ** max(0, math.ceil(math.log2(0.95 * length / options.max_draws)))
+        wanted = first + np.arange(math.ceil(length / 20 / thin) * thin, length, thin)
+        new = wanted[wanted >= ensemble.iteration]
+        pieces = [Draws(*(part[:, np.isin(kept, wanted)] for part in old)) for old in pieces]
+        pieces.append(
+            ensemble.run(first + length, new, lambda _: runtime.report("sampling", progress))
+        )
+        pieces, kept = [join(pieces)], wanted
+        if ensemble.out_of_time:
+            return *_conclude(ensemble, pieces[0], runtime), "max_seconds"
+
+        # While one of the last check's worst quantities still fails, the rest need no look.
+        draws = align_clusters(pieces[0])
+        verdict = _judge(draws, runtime, watched)
+        if verdict.converged and watched is not None:
+            verdict, watched = _judge(draws, runtime), None
+        if verdict.converged:
+            return draws, verdict, "convergence"
+        if watched is None:
+            watched = np.argsort(verdict.closeness)[:WATCHED_QUANTITIES]
+        progress = max(progress, 0.1 + 0.85 * float(verdict.closeness.min()))
+        length = int(length * GROWTH_BETWEEN_CHECKS)
+
+
+def _conclude(ensemble: Ensemble, draws: Draws, runtime: Runtime) -> tuple[Draws, Verdict]:
+    if draws.alpha.shape[1] < LEAST_DRAWS:  # the time ran out, yet a fit needs some draws
+        stop = ensemble.iteration + LEAST_DRAWS
+        draws = ensemble.step(stop, np.arange(ensemble.iteration, stop))
+    draws = align_clusters(draws)
+    return draws, _judge(draws, runtime)
+
+
+def _judge(draws: Draws, runtime: Runtime, chosen: Ints | None = None) -> Verdict:
+    real = np.concatenate((draws.alpha, draws.weight), axis=2)
+    ranks = draws.rho.reshape(*draws.rho.shape[:2], -1)
+    if chosen is not None:
+        is_real = chosen < real.shape[2]
+        real, ranks = real[..., chosen[is_real]], ranks[..., chosen[~is_real] - real.shape[2]]
+    parts = [real, *np.array_split(ranks, 4, axis=2)]
+    return Verdict(*np.concatenate(runtime.map(diagnose, parts), axis=1))
