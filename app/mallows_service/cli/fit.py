@@ -1,5 +1,6 @@
 """`mallows fit`."""
 
+import logging
 import sys
 from typing import TYPE_CHECKING
 
@@ -35,6 +36,8 @@ def fit_with_progress(database: "Database", options: "FitOptions") -> "Fit":
 
     from mallows_service.fits.foreground import fit_and_wait
 
+    # The outcome is reported below, so the worker's own warnings would only repeat it.
+    logging.getLogger("mallows_service.fits").addHandler(logging.NullHandler())
     columns = "{task.description:12}", rich.BarColumn(), rich.TaskProgressColumn()
     console, stages = Console(stderr=True), set()
     with rich.Progress(
