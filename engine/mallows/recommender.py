@@ -62,7 +62,7 @@ class Recommender:
         """`strict` refuses contradictions; `keep_unassessed` fits items that nobody mentioned."""
         runtime.report("preferences", 0.0)
         combined = combine(statements, strict=strict)
-        assessors = np.bincount(combined.table.item, minlength=len(statements.items))
+        assessors = combined.assessors()
         kept = choose_items(assessors, options, keep_unassessed)
         items = list(compress(statements.items, kept))
         index = np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32)

@@ -83,12 +83,13 @@ def _ranks(data: Any, what: str, known: bool) -> Statements:
         user, item, rank = read_long(data, what, ["user", "item", "rank"])
         (user_labels, (user,)), (item_labels, (item,)) = encode([user]), encode([item])
         return _placed(user_labels, item_labels, user, item, as_numbers(rank, what), known)
+    advice = "lists of items, best first, go in as top_lists= or subsets="
     if isinstance(data, Mapping):
-        raise DataError(
-            f"{what} must map each user to {{item: rank}}; give lists of items, best first, as "
-            "top_lists= or subsets="
-        )
-    users, items, cells = (data if isinstance(data, Wide) else Wide(data)).read(what)
+        raise DataError(f"{what} must map each user to {{item: rank}}; {advice}")
+    try:
+        users, items, cells = (data if isinstance(data, Wide) else Wide(data)).read(what)
+    except DataError as error:
+        raise DataError(f"{error}; {advice}" if isinstance(data, list) else str(error)) from None
     user = np.repeat(np.arange(len(users), dtype=np.int32), len(items))
     item = np.tile(np.arange(len(items), dtype=np.int32), len(users))
     return _placed(users, items, user, item, cells.ravel(), known)

@@ -51,7 +51,8 @@ class Wide:
                 users = getattr(cells, "index", None)
             items = names if items is None else items
             cells = _numeric_columns(cells, names, what)
-        cells = as_numbers(cells, what)
+        if type(cells) is not np.ndarray or cells.dtype.kind not in "iuf":
+            cells = as_numbers(cells, what)
         if cells.ndim != 2:
             raise DataError(f"{what} must have a row for each user and a column for each item")
         return (
@@ -129,6 +130,8 @@ def as_column(values: Any, what: str) -> Column:
 
 def as_numbers(values: Any, what: str) -> Floats:
     try:
+        if isinstance(values, np.ma.MaskedArray):
+            values = values.astype(np.float64).filled(np.nan)
         return np.asarray(values, np.float64)
     except (TypeError, ValueError) as error:
         raise DataError(f"{what} must be numbers, in rows of one length: {error}") from None

@@ -32,6 +32,12 @@ class Combined:
             index = np.arange(n_items, dtype=np.int32)
         return restrict(self.table, index, n_items)
 
+    def assessors(self) -> Ints:
+        """How many users assessed each item."""
+        counts = np.zeros(self.table.n_items, np.int64)
+        np.add.at(counts, self.table.item, 1)  # np.bincount would copy the column to int64
+        return counts
+
     def pairs(self, offset: int = 0, limit: int = 100) -> tuple[int, list[tuple[Label, Label]]]:
         """How many (winner, loser) pairs the one user's statements imply, and a page of them."""
         total, page = implied_pairs(self.table, offset, limit)

@@ -58,5 +58,17 @@ def _distinct(column: Column) -> tuple[Sequence[Any], Ints | None]:
         return column, None
     if column.dtype.kind not in "iuf":
         return column.tolist(), None
+    if (
+        column.dtype.kind in "iu"
+        and len(column)
+        and column.min() >= 0
+        and column.max() < len(column)
+    ):
+        present = np.zeros(len(column), np.bool_)  # dense ids need no sort
+        present[column] = True
+        values = np.flatnonzero(present)
+        position = np.empty(values[-1] + 1, np.int32)
+        position[values] = np.arange(len(values))
+        return values.tolist(), position[column]
     values = np.unique(column)
     return values.tolist(), np.searchsorted(values, column)

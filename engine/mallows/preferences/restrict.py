@@ -10,6 +10,9 @@ from mallows.preferences.table import NO_TIER, Preferences
 
 def restrict(table: Preferences, index: Ints, n_items: int) -> Preferences:
     """Renumber the items by `index`, which rises over those kept and is -1 for the others."""
+    same_items = n_items == table.n_items and (index >= 0).all()
+    if same_items and not len(table.edge) and table.rank.max(initial=0) <= n_items:
+        return table
     start, item, tier, rank, rating = _keep_entries(table, index, n_items)
     if not len(table.edge):
         return Preferences(n_items, start, item, tier, rank, rating, table.edge_start, table.edge)

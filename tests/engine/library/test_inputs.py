@@ -1,0 +1,170 @@
+"""Every form of the same data gives the same preferences, and bad data name their fault."""
+
+from datetime import UTC, date, datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+import mallows
+from mallows import DataError, OptionError, Wide
+from mallows.library.inputs import read_statements
+from mallows.preferences.combine import combine
+
+nan = np.nan
+RATED = [("ann", "tea", 5), ("ann", "cola", 2), ("bob", "milk", 4), ("bob", "tea", 1.5)]
+RATED_FRAME = pd.DataFrame(RATED, columns=["user", "item", "rating"])
+RANKED = [("ann", "tea", 1), ("ann", "cola", 3), ("bob", "milk", 1), ("bob", "tea", 2)]
+RANKED_FRAME = pd.DataFrame(RANKED, columns=["user", "item", "rank"])
+RANK_MATRIX = pd.DataFrame([[2, nan, 1], [1, 3, nan]], ["bob", "ann"], ["tea", "cola", "milk"])
+
+
+def understood(**data):
+    statements = read_statements(**data)
+    return statements.users, statements.items, combine(statements, strict=True).preferences()
+
+
+@pytest.mark.parametrize(
+    "ratings",
+    [
+        iter(RATED[::-1]),
+        np.array(RATED),
+        np.array(RATED, object),
+        RATED_FRAME,
+        RATED_FRAME.astype({"user": "category", "rating": "Float64"}).assign(title="x"),
+        RATED_FRAME.set_axis(["userId", "movie_id", "Score"], axis=1).iloc[::-1, ::-1],
+        RATED_FRAME.to_dict("list"),
+        RATED_FRAME.to_dict("records"),
+        RATED_FRAME.to_records(index=False),
+        {"ann": {"tea": 5, "cola": 2}, "bob": {"milk": 4, "tea": 1.5}},
+        Wide(RATED_FRAME.pivot(index="user", columns="item", values="rating")),
+        Wide([[5, 2, None], [1.5, nan, 4]], ["ann", "bob"], ["tea", "cola", "milk"]),
+    ],
+)
+def test_forms_of_ratings(ratings):
+    np.testing.assert_equal(understood(ratings=ratings), understood(ratings=RATED))
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"rankings": RANK_MATRIX},
+        {"rankings": RANK_MATRIX.astype("Int64")},
+        {"rankings": RANK_MATRIX.rename_axis("user").reset_index()},
+        {"rankings": Wide(RANK_MATRIX.to_numpy(), RANK_MATRIX.index, RANK_MATRIX.columns)},
+        {"rankings": Wide(np.ma.masked_equal(RANK_MATRIX.fillna(0), 0), *RANK_MATRIX.axes)},
+        {"rankings": RANKED_FRAME.to_dict("records")},
+        {"rankings": {"ann": {"tea": 1, "cola": 3}, "bob": {"milk": 1, "tea": 2}}},
+        {"top_lists": {"ann": ["tea", None, "cola"], "bob": np.array(["milk", "tea"])}},
+        {"top_lists": {"bob": ["milk", "tea", nan]}, "rankings": RANK_MATRIX.loc[["ann"]]},
+    ],
+)
+def test_forms_of_known_ranks(data):
+    expected = understood(rankings=RANKED_FRAME)
+    assert expected[2].rank.tolist() == [1, 3, 1, 2]
+    np.testing.assert_equal(understood(**data), expected)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"subsets": RANKED_FRAME},
+        {"subsets": Wide(RANK_MATRIX)},
+        {"subsets": RANKED_FRAME.groupby("user")["item"].agg(list)},
+        {"comparisons": [("ann", "tea", "cola")], "subsets": {"bob": ["milk", "tea"]}},
+    ],
+)
+def test_forms_of_orders(data):
+    expected = understood(subsets={"ann": ["tea", "cola"], "bob": ["milk", "tea"]})
+    assert (expected[2].tier.tolist(), expected[2].rank.any()) == ([0, 1, 0, 1], False)
+    np.testing.assert_equal(understood(**data), expected)
+
+
+def test_numbers_as_labels():
+    rows = [(0, 2, 4.0), (1, 0, 3.0), (1, 1, 5.0)]
+    for same in np.array(rows), sparse.csr_array([[0, 0, 4], [3, 5, 0]]):
+        np.testing.assert_equal(understood(ratings=same), understood(ratings=rows))
+    assert understood(ratings=[(1, "007"), (1, "7"), (1, 7), (1, 2**70)])[1] == [
+        7,
+        2**70,
+        "007",
+        "7",
+    ]
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        [9, 3],
+        [9, None],
+        [date(2021, 1, 1), date(2020, 1, 1)],
+        [datetime(2021, 1, 1, tzinfo=UTC), datetime(2020, 1, 1, tzinfo=UTC)],
+        pd.to_datetime(["2021-01-01", None]),
+        pd.to_datetime(["2021-01-01", None], utc=True),
+    ],
+)
+def test_the_newest_rating_wins(times):
+    ratings = {"user": [1, 1], "item": [1, 1], "rating": [2, 5], "timestamp": times}
+    assert understood(ratings=ratings)[2].rating.tolist() == [2]
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ({}, "no ratings, comparisons or rankings"),
+        ({"ratings": []}, "no ratings, comparisons or rankings"),
+        ({"ratings": RATED_FRAME[:0]}, "no ratings, comparisons or rankings"),
+        ({"ratings": "ratings.csv"}, "must be a list or a table"),
+        ({"ratings": [1, 2, 3]}, "tuples or lists of one length"),
+        ({"ratings": np.arange(3)}, "tuples or lists of one length"),
+        ({"ratings": np.ones((2, 5))}, "these have 5 cells"),
+        ({"ratings": [("u", "a", "good")]}, "ratings must be numbers.*good"),
+        ({"ratings": [("u", "a", nan)]}, "user 'u' rated item 'a' nan"),
+        ({"ratings": [("u", "a", 1, "last week")]}, "times .* must be numbers"),
+        ({"ratings": [(None, "a", 1)]}, "a row has None where"),
+        ({"ratings": [("u", 1.5, 1)]}, "1.5 is neither"),
+        ({"ratings": [("u", ["a"], 1)]}, "text or whole numbers"),
+        ({"ratings": RATED_FRAME.drop(columns="item")}, "no column for the item"),
+        ({"ratings": RATED_FRAME.rename(columns={"rating": "r"})}, "is named rating"),
+        ({"ratings": RATED_FRAME.assign(score=1)}, "'rating' and 'score' could both"),
+        ({"ratings": {"user": [1], "item": [1, 2]}}, "differ in length"),
+        ({"ratings": RATED, "min_item_ratings": 3}, "leaves no item; the most assessed has 2"),
+        ({"comparisons": [(1, "a", "b"), (1, "b", "a")]}, "user 1 form a cycle: 'a' > 'b' > 'a'"),
+        ({"comparisons": [("ann", "cola", "tea")], "ratings": RATED}, "'cola' > 'tea' > 'cola'"),
+        ({"rankings": [1, 2, 3]}, "a row for each user"),
+        ({"rankings": [[1, 2], [1]]}, "rows of one length"),
+        ({"rankings": [[0, 1]]}, "ranks count from 1"),
+        ({"rankings": [[1, 1]]}, "rank 1 to both 0 and 1"),
+        ({"rankings": [[1.5, 1]]}, "rank 1.5; ranks are whole numbers"),
+        ({"rankings": [[np.inf, 1]]}, "rank inf"),
+        ({"rankings": [[1, 3]]}, "only 2 items"),
+        ({"rankings": [["a", "b"]]}, "top_lists"),
+        ({"rankings": {"ann": ["a", "b"]}}, "top_lists"),
+        ({"rankings": Wide([[1, 2]], items=["a"])}, "2 items, and there are 1 item labels"),
+        ({"rankings": Wide([[1, 2]], items=["a", "a"])}, "item 'a' is in the rankings twice"),
+        ({"rankings": RANK_MATRIX, "ratings": RATED}, "'ann' has a list with known ranks"),
+        ({"rankings": [[1, 2]], "subsets": [[0, 1]]}, "user 0 has two lists"),
+        ({"top_lists": ["tea", "cola"]}, "the list of user 0 must be a list"),
+        ({"top_lists": RANK_MATRIX}, "mallows.Wide"),
+        ({"subsets": [["a", "b", "a"]]}, "lists item 'a' twice"),
+    ],
+)
+def test_bad_data_are_refused_by_cause(data, message):
+    with pytest.raises(DataError, match=message):
+        mallows.fit(**data)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"cluster": 2}, "no option cluster; did you mean clusters"),
+        ({"ranking": [[1]]}, "did you mean rankings"),
+        ({"distance": "cayley"}, "distance: .*'footrule'"),
+        ({"model": "personal", "clusters": 2}, "clusters applies only to model=mallows"),
+        ({"threads": 0}, "threads must be"),
+    ],
+)
+def test_bad_options_are_refused_by_name(options, message):
+    with pytest.raises(OptionError, match=message):
+        mallows.fit(ratings=RATED, **options)

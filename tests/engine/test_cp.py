@@ -1,0 +1,69 @@
+"""The lazy, pruned CP ranking against the definition."""
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mallows.cp import CPRanking
+
+
+class CountedRanks:
+    """A posterior of few draws, so that ties and zero probabilities abound."""
+
+    def __init__(self, rng, n_items, noise, draws=12):
+        scores = rng.normal(size=n_items) + noise * rng.normal(size=(draws, n_items))
+        self.ranks = scores.argsort(axis=1).argsort(axis=1) + 1
+        self.mean_rank = self.ranks.mean(axis=0)
+        self.cells = 0
+
+    def log_at_most(self, items, places):
+        self.cells += len(items) * len(places)
+        with np.errstate(divide="ignore"):
+            return np.log((self.ranks[:, items, None] <= places).mean(axis=0))
+
+
+class SmoothRanks(CountedRanks):
+    def log_at_most(self, items, places):
+        self.cells += len(items) * len(places)
+        power = 0.2 + 3 * self.mean_rank[items, None] / len(self.mean_rank)
+        return power * np.log(places / len(self.mean_rank))
+
+
+def by_definition(posterior, log_interest, weight):
+    left, order = np.arange(len(posterior.mean_rank)), []
+    for place in range(1, len(left) + 1):
+        score = weight * log_interest[left]
+        if weight < 1:
+            score = score + (1 - weight) * posterior.log_at_most(left, np.array([place]))[:, 0]
+        best = np.lexsort((left, posterior.mean_rank[left], -score))[0]
+        order.append(left[best])
+        left = np.delete(left, best)
+    return np.array(order)
+
+
+@settings(max_examples=120, derandomize=True, deadline=None, database=None)
+@given(
+    seed=st.integers(0, 2**32),
+    kind=st.sampled_from([CountedRanks, SmoothRanks]),
+    n_items=st.sampled_from([1, 2, 40, 300, 700]),
+    noise=st.sampled_from([0, 0.05, 1]),
+    weight=st.sampled_from([0, 0.3, 0.95, 1]),
+)
+def test_pages_are_cut_from_the_one_order(seed, kind, n_items, noise, weight):
+    rng = np.random.default_rng(seed)
+    posterior = kind(rng, n_items, noise)
+    log_interest = np.maximum(rng.normal(size=n_items).round(1), 0)
+    order = by_definition(posterior, log_interest, weight)
+    ranking = CPRanking(posterior, log_interest if weight else None, weight)
+
+    for share, n, offset in (1, n_items + 5, 0), (1, 1, 0), (0.5, 10, 7), (0.01, 10, 0), (0, 3, 0):
+        wanted = rng.random(n_items) < share
+        expected = order[wanted[order]][offset : offset + n]
+        assert ranking.page(wanted, n, offset).tolist() == expected.tolist()
+
+
+def test_a_first_page_reads_little_of_a_large_catalogue():
+    n_items = 50_000
+    posterior = CountedRanks(np.random.default_rng(0), n_items, noise=0.1)
+    assert len(CPRanking(posterior).page(np.ones(n_items, bool), 10)) == 10
+    assert posterior.cells < 3 * n_items
