@@ -131,7 +131,7 @@ def as_column(values: Any, what: str) -> Column:
 def as_numbers(values: Any, what: str) -> Floats:
     try:
         if isinstance(values, np.ma.MaskedArray):
-            values = values.astype(np.float64).filled(np.nan)
+            values = np.where(values.mask, np.nan, values.data)
         return np.asarray(values, np.float64)
     except (TypeError, ValueError) as error:
         raise DataError(f"{what} must be numbers, in rows of one length: {error}") from None
