@@ -10,7 +10,8 @@ from fastapi.middleware.cors import CORSMiddleware
 from mallows_service.api.auth import Credentials
 from mallows_service.api.openapi import DESCRIPTION, Api
 from mallows_service.api.problems import add_handlers
-from mallows_service.api.routes import fits, monitoring, statements, stats, tokens
+from mallows_service.api.replies import Replies
+from mallows_service.api.routes import fits, items, lists, monitoring, statements, stats, tokens
 from mallows_service.api.writer import Writer
 from mallows_service.fits.active import ActiveFit
 from mallows_service.keys import ensure_keys
@@ -31,7 +32,10 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     )
     app.state.settings = settings
     add_handlers(app)
+    app.include_router(lists.router)  # routes are tried in order, so the busiest come first
     app.include_router(statements.router)
+    app.include_router(items.readers)
+    app.include_router(items.writers)
     app.include_router(tokens.router)
     app.include_router(stats.router)
     app.include_router(fits.router)
@@ -57,4 +61,5 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         state.credentials = await stack.enter_async_context(Credentials(database))
         state.writer = stack.enter_context(closing(Writer(database)))
         state.active_fit = await stack.enter_async_context(ActiveFit(database))
+        state.replies = stack.enter_context(closing(Replies(database, state.active_fit)))
         yield

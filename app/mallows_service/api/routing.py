@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 from mallows_service.api.auth import Caller, Role
 from mallows_service.api.body import check_body
 from mallows_service.api.problems import documented
+from mallows_service.api.replies import Replies
 from mallows_service.api.writer import Writer
 from mallows_service.errors import (
     ForbiddenError,
@@ -53,6 +54,8 @@ def guarded_router(role: Role, tag: str, prefix: str = "") -> APIRouter:
                 if schema is not None:
                     limit = int(request.app.state.settings.max_body_mb * 1e6)
                     request = await check_body(request, schema, limit)
+                elif (reply := await replies_of(request).cached(request)) is not None:
+                    return reply  # before FastAPI parses the query, which would double the cost
                 return await handle(request)
 
             return guard
@@ -82,3 +85,8 @@ def database_of(request: Request) -> Database:
 def writer_of(request: Request) -> Writer:
     writer: Writer = request.app.state.writer
     return writer
+
+
+def replies_of(request: Request) -> Replies:
+    replies: Replies = request.app.state.replies
+    return replies

@@ -1,0 +1,98 @@
+"""Computing replies off the event loop, and reusing them while nothing that they read changed."""
+
+import asyncio
+from collections import OrderedDict
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from fastapi import Request, Response
+from pydantic import BaseModel
+
+from mallows_service.api.batching import Batcher
+from mallows_service.fits.active import ActiveFit
+from mallows_service.lists.reader import Reader, Stamp
+from mallows_service.lists.shelf import Shelf
+from mallows_service.storage.database import Database
+
+COMPUTING_THREADS = 8
+ENTRY_OVERHEAD = 500
+"""Bytes that Python spends on a cache entry, beside its key's and its reply's."""
+
+Key = tuple[str, bytes]
+
+
+class ReplyCache:
+    """The most recently used replies, up to a number of bytes. Only the event loop touches it."""
+
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        self._entries: OrderedDict[Key, tuple[Stamp, bytes]] = OrderedDict()
+        self.size = 0
+
+    def get(self, key: Key) -> tuple[Stamp, bytes] | None:
+        if (entry := self._entries.get(key)) is not None:
+            self._entries.move_to_end(key)
+        return entry
+
+    def put(self, key: Key, stamp: Stamp, body: bytes) -> None:
+        self._drop(key)
+        self._entries[key] = stamp, body
+        self.size += _weight(key, body)
+        while self.size > self._capacity:
+            self._drop(next(iter(self._entries)))
+
+    def _drop(self, key: Key) -> None:
+        if (entry := self._entries.pop(key, None)) is not None:
+            self.size -= _weight(key, entry[1])
+
+
+class Replies:
+    """Every read asks the database for a stamp, so a write counts at once in every process."""
+
+    def __init__(self, database: Database, active_fit: ActiveFit) -> None:
+        self.reader = Reader(database)
+        self.cache = ReplyCache(int(database.settings.cache_mb * 1e6))
+        self._active_fit = active_fit
+        self._stamps = Batcher(self.reader.stamps)
+        self._threads = ThreadPoolExecutor(COMPUTING_THREADS)
+
+    async def cached(self, request: Request) -> Response | None:
+        """The reply to this very URL, if it still holds. It was validated when first asked."""
+        entry = self.cache.get(_key(request))
+        if entry is None or entry[0] != await self._stamp(request):
+            return None
+        return _json(entry[1])
+
+    async def compute(self, request: Request, answer: Callable[[Shelf], BaseModel]) -> Response:
+        stamp = await self._stamp(request)
+        fit = await self._active_fit.get(stamp.fit)
+
+        def work() -> bytes:
+            return answer(self.reader.shelf(fit, stamp.catalogue)).model_dump_json().encode()
+
+        body = await asyncio.get_running_loop().run_in_executor(self._threads, work)
+        if request.method == "GET" and fit is not None and fit.id == stamp.fit:
+            self.cache.put(_key(request), stamp, body)
+        return _json(body)
+
+    def close(self) -> None:
+        self._stamps.close()
+        self._threads.shutdown()
+
+    async def _stamp(self, request: Request) -> Stamp:
+        if "stamp" not in request.scope:
+            request.scope["stamp"] = await self._stamps.ask(request.path_params.get("user"))
+        stamp: Stamp = request.scope["stamp"]
+        return stamp
+
+
+def _key(request: Request) -> Key:
+    return request.scope["path"], request.scope["query_string"]
+
+
+def _weight(key: Key, body: bytes) -> int:
+    return ENTRY_OVERHEAD + len(key[0]) + len(key[1]) + len(body)
+
+
+def _json(body: bytes) -> Response:
+    return Response(body, media_type="application/json")

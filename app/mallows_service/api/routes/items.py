@@ -1,0 +1,72 @@
+"""The catalogue."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from fastapi import Query, Request
+
+from mallows_service.api.auth import Role
+from mallows_service.api.parameters import ItemInPath, Offset, PageSize
+from mallows_service.api.problems import documented
+from mallows_service.api.routing import caller_of, guarded_router, replies_of, writer_of
+from mallows_service.errors import NotFoundError
+from mallows_service.schemas.fields import TextId
+from mallows_service.schemas.items import Item, ItemPage, NewItem, NewItems
+from mallows_service.schemas.limits import MAX_QUERY_LENGTH, MAX_TAGS
+from mallows_service.schemas.statements import Removed, Stored
+from mallows_service.storage.database import Database
+from mallows_service.storage.items import store_items
+from mallows_service.storage.removal import remove_item
+
+readers = guarded_router(Role.USER, "items")
+writers = guarded_router(Role.API, "items")
+
+Words = Annotated[
+    str,
+    Query(
+        max_length=MAX_QUERY_LENGTH,
+        description="Words to find in the title or the id, whatever their case and accents.",
+    ),
+]
+Tags = Annotated[
+    Sequence[TextId], Query(max_length=MAX_TAGS, description="Only items with all of these tags.")
+]
+
+
+@writers.post("/items")
+async def add_items(request: Request, body: NewItems) -> Stored:
+    """Create items, or change the fields that are given."""
+    stored = await writer_of(request).run(_store, body.items)
+    return Stored(received=len(body.items), stored=stored)
+
+
+@readers.get("/items")
+def list_items(
+    request: Request, q: Words = "", tag: Tags = (), n: PageSize = 100, offset: Offset = 0
+) -> ItemPage:
+    """Search or list the items. A user token does not see hidden ones."""
+    catalogue = replies_of(request).reader.catalogue()
+    among = catalogue.tagged(tag)
+    if caller_of(request).is_visitor:
+        among &= catalogue.visible
+    found = catalogue.search(q, among)
+    page = [Item.model_validate(entry._asdict()) for entry in found[offset : offset + n]]
+    return ItemPage(items=page, total=len(found))
+
+
+@readers.get("/items/{item:path}", responses=documented(NotFoundError))
+def get_item(request: Request, item: ItemInPath) -> Item:
+    catalogue = replies_of(request).reader.catalogue()
+    entry = catalogue.find(item, hidden_too=not caller_of(request).is_visitor)
+    return Item.model_validate(entry._asdict())
+
+
+@writers.delete("/items/{item:path}", responses=documented(NotFoundError))
+async def delete_item(request: Request, item: ItemInPath) -> Removed:
+    """Remove the item and all that was said of it. To keep that, hide the item instead."""
+    return Removed(removed=await writer_of(request).run(remove_item, item))
+
+
+def _store(database: Database, items: list[NewItem]) -> int:
+    with database.write() as connection:
+        return sum(store_items(connection, items))

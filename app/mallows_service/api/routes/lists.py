@@ -1,0 +1,107 @@
+"""What the active fit says."""
+
+from typing import Annotated
+
+from fastapi import Query, Request, Response
+
+from mallows_service.api.auth import Role
+from mallows_service.api.parameters import ItemInPath, Offset, PageSize, UserInPath
+from mallows_service.api.problems import documented
+from mallows_service.api.routing import caller_of, database_of, guarded_router, replies_of
+from mallows_service.errors import NotFoundError
+from mallows_service.lists import answers
+from mallows_service.lists.preferences import preferences
+from mallows_service.lists.shelf import Shelf
+from mallows_service.schemas import lists
+from mallows_service.schemas.fields import TextId
+
+router = guarded_router(Role.USER, "lists")
+
+NO_SUCH_ITEM = documented(NotFoundError)
+
+
+@router.get("/recommend/{user:path}", response_model=lists.Recommendations)
+async def recommend(
+    request: Request, user: UserInPath, options: Annotated[lists.RecommendOptions, Query()]
+) -> Response:
+    """Items that the user has not assessed, the best first. An unknown user gets the consensus."""
+    replies = replies_of(request)
+    return await replies.compute(
+        request,
+        lambda shelf: answers.recommend(shelf, user, [replies.reader.statements(user)], options),
+    )
+
+
+@router.post("/recommend", response_model=lists.Recommendations)
+async def recommend_for(
+    request: Request,
+    body: lists.RecommendRequest,
+    query: Annotated[lists.RecommendOptions, Query()],
+) -> Response:
+    """The same for an anonymous visitor or a group. Options in the body replace the query's."""
+    caller_of(request).require_user(*body.users)
+    replies = replies_of(request)
+    options = query.model_copy(update={name: getattr(body, name) for name in body.model_fields_set})
+    users = sorted(set(body.users))
+    limit = database_of(request).settings.max_user_preferences
+
+    def answer(shelf: Shelf) -> lists.Recommendations:
+        members = [*map(replies.reader.statements, users)] or [answers.statements_in(body, limit)]
+        return answers.recommend(shelf, users[0] if len(users) == 1 else None, members, options)
+
+    return await replies.compute(request, answer)
+
+
+@router.get("/ranking/{user:path}", response_model=lists.UserRanking)
+async def get_ranking(
+    request: Request, user: UserInPath, page: Annotated[lists.Page, Query()]
+) -> Response:
+    """The user's pure CP ranking, with the items that they assessed left in."""
+    replies = replies_of(request)
+    return await replies.compute(
+        request, lambda shelf: answers.ranking(shelf, user, replies.reader.statements(user), page)
+    )
+
+
+@router.get("/compare/{user:path}", response_model=lists.Probability, responses=NO_SUCH_ITEM)
+async def compare(request: Request, user: UserInPath, a: TextId, b: TextId) -> Response:
+    """The probability that the user ranks item a above item b."""
+    replies = replies_of(request)
+    return await replies.compute(
+        request, lambda shelf: answers.compare(shelf, user, replies.reader.statements(user), a, b)
+    )
+
+
+@router.get("/ask/{user:path}", response_model=lists.Questions)
+async def ask(
+    request: Request, user: UserInPath, filters: Annotated[lists.AskOptions, Query()]
+) -> Response:
+    """The comparisons that would teach the most, among items that the user is likely to know."""
+    replies = replies_of(request)
+    return await replies.compute(
+        request, lambda shelf: answers.ask(shelf, user, replies.reader.statements(user), filters)
+    )
+
+
+@router.get("/similar/{item:path}", response_model=lists.Similar, responses=NO_SUCH_ITEM)
+async def get_similar(
+    request: Request, item: ItemInPath, filters: Annotated[lists.Filters, Query()]
+) -> Response:
+    """Items that people assess together with this one. There are none until it is in a fit."""
+    return await replies_of(request).compute(
+        request, lambda shelf: answers.similar(shelf, item, filters)
+    )
+
+
+@router.get("/consensus", response_model=lists.Consensus)
+async def get_consensus(request: Request, page: Annotated[lists.Page, Query()]) -> Response:
+    """Each cluster's CP consensus."""
+    return await replies_of(request).compute(request, lambda shelf: answers.consensus(shelf, page))
+
+
+@router.get("/preferences/{user:path}")
+def get_preferences(
+    request: Request, user: UserInPath, n: PageSize = 100, offset: Offset = 0
+) -> lists.Preferences:
+    """The pairwise preferences that the user's statements imply, and what was overruled."""
+    return preferences(user, replies_of(request).reader.statements(user), n, offset)

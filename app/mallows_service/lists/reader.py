@@ -1,0 +1,74 @@
+"""What a process keeps between reads, and how it learns that this is out of date."""
+
+import threading
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from sqlalchemy import Select, select
+
+from mallows.preferences.statements import Statements
+from mallows_service.fits.storage import LoadedFit
+from mallows_service.fits.tables import ACTIVE_FIT_ID
+from mallows_service.lists.catalogue import Catalogue
+from mallows_service.lists.popularity import Popularity
+from mallows_service.lists.shelf import Shelf
+from mallows_service.storage.database import Database
+from mallows_service.storage.reading import read_user
+from mallows_service.storage.sql import among, listed
+from mallows_service.storage.tables import catalogue, users
+
+
+class Stamp(NamedTuple):
+    """The versions of all that an answer from a fit depends on."""
+
+    fit: int | None
+    catalogue: int
+    user: int | None
+
+
+class Reader:
+    """Safe to share among threads. Every method may wait for the database."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._popularity = Popularity(database)
+        self._updating = threading.Lock()
+        self._catalogue = Catalogue()
+        self._shelf = Shelf(self._catalogue, None, [])
+
+    def stamps(self, ids: Sequence[str | None]) -> list[Stamp]:
+        """The present stamp of each of these users, from one query."""
+        with self._database.query() as connection:
+            rows = connection.execute(
+                _versions(connection.dialect.name), {"ids": listed(ids)}
+            ).all()
+        fit, version = rows[0][:2]
+        versions = {row[2]: row[3] for row in rows}
+        return [Stamp(fit, version, versions.get(user)) for user in ids]
+
+    def statements(self, user: str) -> Statements:
+        with self._database.query() as connection:
+            return read_user(connection, user)
+
+    def catalogue(self, version: int | None = None) -> Catalogue:
+        """The catalogue, no older than this version, which by default is the present one."""
+        if version != self._catalogue.version:
+            with self._updating, self._database.read() as connection:
+                self._catalogue = self._catalogue.updated(connection)
+        return self._catalogue
+
+    def shelf(self, fit: LoadedFit | None, catalogue_version: int | None = None) -> Shelf:
+        items, shelf = self.catalogue(catalogue_version), self._shelf
+        preferred = fit.recommender.left_out if fit else self._popularity.order()
+        if shelf.catalogue is not items or shelf.fit is not fit or shelf.preferred is not preferred:
+            shelf = self._shelf = Shelf(items, fit, preferred)
+        return shelf
+
+
+@cache
+def _versions(dialect: str) -> Select[Any, Any, Any, Any]:
+    asked = catalogue.outerjoin(users, among(dialect, users.c.id, "ids"))
+    return select(ACTIVE_FIT_ID, catalogue.c.version, users.c.id, users.c.version).select_from(
+        asked
+    )

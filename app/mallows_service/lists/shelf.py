@@ -1,0 +1,68 @@
+"""A fit beside today's catalogue, which has gained and lost items since."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from mallows.arrays import Bools
+from mallows.listing import Entry
+from mallows_service.fits.storage import LoadedFit
+from mallows_service.lists.catalogue import Catalogue
+from mallows_service.schemas.lists import ListedItem, Page
+
+
+class Shelf:
+    """Turns masks over the catalogue into masks over the fit, and the fit's lists into replies."""
+
+    def __init__(
+        self, catalogue: Catalogue, fit: LoadedFit | None, preferred: Sequence[str | int]
+    ) -> None:
+        """Items outside the fit fill lists: the `preferred` in their order, then the newest."""
+        self.catalogue, self.fit, self.preferred = catalogue, fit, preferred
+        self.fit_id = fit.id if fit else None
+        in_fit = fit.recommender.items if fit else []
+        position = catalogue.position
+        self._positions = np.array([position.get(str(item), -1) for item in in_fit], np.int64)
+        first = [position[item] for item in map(str, preferred) if item in position]
+        rest = ~catalogue.mask(preferred)
+        rest[self._positions[self._positions >= 0]] = False
+        self._reserve = np.concatenate((np.array(first, np.int64), np.flatnonzero(rest)[::-1]))
+
+    def over_fit(self, mask: Bools) -> Bools:
+        """A deleted item is at position -1, where this finds False."""
+        return np.append(mask, False)[self._positions]
+
+    def listed(self, entries: Iterable[Entry]) -> list[ListedItem]:
+        return [
+            ListedItem(
+                **self.described(entry.item),
+                rank=entry.rank,
+                p_top=entry.p_top,
+                mean_rank=entry.mean_rank,
+                rank_interval=entry.rank_interval,
+                because=[item for item in map(str, entry.because) if self._is_visible(item)],
+                in_fit=True,
+            )
+            for entry in entries
+        ]
+
+    def fillers(self, allowed: Bools, page: Page) -> list[ListedItem]:
+        """The part of a page that lies past the last allowed item of the fit."""
+        fitted = int(np.count_nonzero(self.over_fit(allowed)))
+        start, stop = max(page.offset - fitted, 0), page.offset + page.n - fitted
+        if stop <= 0:
+            return []
+        chosen = self._reserve[allowed[self._reserve]][start:stop]
+        return [
+            ListedItem(**self.described(self.catalogue.ids[position]), rank=rank)
+            for rank, position in enumerate(chosen.tolist(), fitted + start + 1)
+        ]
+
+    def described(self, item: str | int) -> dict[str, Any]:
+        entry = self.catalogue.find(str(item))
+        return {name: getattr(entry, name) for name in ("item", "title", "tags", "attributes")}
+
+    def _is_visible(self, item: str) -> bool:
+        position = self.catalogue.position.get(item)
+        return position is not None and bool(self.catalogue.visible[position])
