@@ -72,7 +72,7 @@ class Interest:
     def scores(self, preferences: Preferences) -> Floats:
         """One user's interest in every item, above 0. With no history it is popularity."""
         if len(preferences.item) == 0:
-            return FLOOR + self._popularity.astype(np.float64)
+            return np.add(FLOOR, self._popularity, dtype=np.float64)
         weights = _weights(liked_entries(preferences, self._threshold))
         taste = np.einsum("h,hr->r", weights, self._factors[preferences.item])
         scores: Floats = np.einsum("ir,r->i", self._factors, taste).astype(np.float64)

@@ -1,0 +1,94 @@
+"""The personal model behind the interface that ranking and the service use."""
+
+import time
+from collections.abc import Mapping
+from typing import ClassVar, Self
+
+import numpy as np
+
+from mallows.arrays import Array, Floats
+from mallows.model import Cluster, Diagnostics, RankPosterior
+from mallows.options import FitOptions, ModelName
+from mallows.personal.chains import TRACES, one_blas_thread, run_chains, taste_rank
+from mallows.personal.features import features_of
+from mallows.personal.lanes import padded_copy
+from mallows.personal.posterior import PinnedRanking, ScoreRanking
+from mallows.personal.scores import Scores
+from mallows.personal.summary import Summary, indifferent, summarise
+from mallows.personal.sweep import data_of
+from mallows.personal.top_lists import gives_order, spell_out_top_lists, spelled_out_size
+from mallows.personal.user import user_scores
+from mallows.preferences.orders import orders_of
+from mallows.preferences.table import Preferences
+from mallows.runtime import Runtime
+
+TRACED_DRAWS = 1000
+
+
+class PersonalModel:
+    name: ClassVar[ModelName] = "personal"
+
+    def __init__(self, summary: Summary, traces: Floats) -> None:
+        self._summary = summary._replace(loadings=padded_copy(summary.loadings))
+        self._traces = traces
+
+    @classmethod
+    def fit(
+        cls, preferences: Preferences, options: FitOptions, runtime: Runtime
+    ) -> tuple[Self, Diagnostics]:
+        deadline = time.monotonic() + options.max_seconds
+        runtime.require_memory(
+            _memory_needed(preferences, options),
+            "try fewer chains or factors, or a lower max_items",
+        )
+        runtime.report("features", 0.0)
+        rank, users = taste_rank(options.factors), np.flatnonzero(gives_order(preferences))
+        with one_blas_thread():
+            features = features_of(preferences)
+            if len(users) == 0:
+                no_traces = np.zeros((options.chains, 0, len(TRACES)), np.float32)
+                model = cls(indifferent(preferences.n_items, features, rank), no_traces)
+                return model, Diagnostics(True, 1.0, 0.0, "convergence", 0)
+            rng = np.random.default_rng(options.seed)
+            orders = orders_of(spell_out_top_lists(preferences.select(users), rng))
+            data = data_of(orders, features.users[users], features.items)
+            moments, traces, diagnostics = run_chains(data, options, runtime, rng, deadline)
+        summary = summarise(moments, features, np.diff(data.item_start), rank)
+        return cls(summary, traces[:, :: -(-traces.shape[1] // TRACED_DRAWS)]), diagnostics
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        return cls(Summary(*(arrays[name] for name in Summary._fields)), arrays["traces"])
+
+    def arrays(self) -> dict[str, Array]:
+        return {**self._summary._asdict(), "traces": self._traces}
+
+    def traces(self) -> dict[str, Floats]:
+        return {name: self._traces[:, :, column] for column, name in enumerate(TRACES)}
+
+    def clusters(self) -> list[Cluster]:
+        """One: the consensus of the average user."""
+        mean = self._summary.means[:, 0].astype(np.float64)
+        scores = Scores.independent(mean, self._summary.consensus_sd)
+        return [Cluster(1.0, ScoreRanking(scores, np.ones(len(mean), np.bool_)))]
+
+    def user(self, preferences: Preferences) -> RankPosterior:
+        scores = user_scores(self._summary, preferences)
+        if preferences.has_known_ranks[0]:
+            return PinnedRanking(scores, preferences.item, preferences.rank)
+        return ScoreRanking(scores, np.ones(preferences.n_items, np.bool_))
+
+    def memberships(self, preferences: Preferences) -> Floats:
+        return np.ones(1)
+
+
+def _memory_needed(preferences: Preferences, options: FitOptions) -> int:
+    """Bytes at the peak: the data, two states of each chain, and a round's moments."""
+    per_row = 8 * (options.factors + 2 + 16) * options.chains + 500
+    per_item = 160 * (options.factors + 10) * options.chains
+    per_entry = 60 + 16 * options.chains
+    return (
+        per_entry * (spelled_out_size(preferences) + len(preferences.edge))
+        + per_row * (preferences.n_users + preferences.n_items)
+        + per_item * preferences.n_items
+    )
