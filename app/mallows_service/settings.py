@@ -23,6 +23,7 @@ class Settings(BaseSettings):
     cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
 
     max_body_mb: float = Field(32, gt=0)
+    max_import_mb: float = Field(4000, gt=0)
     max_user_preferences: int = Field(50_000, ge=1)
     cache_mb: float = Field(64, gt=0)
 

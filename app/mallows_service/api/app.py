@@ -11,7 +11,16 @@ from mallows_service.api.auth import Credentials
 from mallows_service.api.openapi import DESCRIPTION, Api
 from mallows_service.api.problems import add_handlers
 from mallows_service.api.replies import Replies
-from mallows_service.api.routes import fits, items, lists, monitoring, statements, stats, tokens
+from mallows_service.api.routes import (
+    fits,
+    imports,
+    items,
+    lists,
+    monitoring,
+    statements,
+    stats,
+    tokens,
+)
 from mallows_service.api.writer import Writer
 from mallows_service.fits.active import ActiveFit
 from mallows_service.keys import ensure_keys
@@ -39,6 +48,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.include_router(tokens.router)
     app.include_router(stats.router)
     app.include_router(fits.router)
+    app.include_router(imports.router)
     monitoring.add_monitoring(app)
     if settings.cors_origins:
         app.add_middleware(

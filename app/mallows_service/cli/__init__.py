@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from mallows_service.cli import db, fit, keys, recommend, serve
+from mallows_service.cli import db, files, fit, keys, recommend, serve
 from mallows_service.cli.fit_flags import CommandWithFitFlags
 from mallows_service.cli.output import describe, print_error
 
@@ -17,6 +17,8 @@ app = typer.Typer(
 )
 app.command()(serve.serve)
 app.command()(serve.worker)
+app.command("import")(files.import_)
+app.command()(files.export)
 app.command(cls=CommandWithFitFlags)(fit.fit)
 app.command()(recommend.recommend)
 app.add_typer(db.app, name="db")

@@ -1,0 +1,158 @@
+"""`mallows import` and `mallows export`."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from mallows_service.cli.output import JsonFlag, print_json, printable
+
+if TYPE_CHECKING:
+    from mallows_service.schemas.imports import ImportOptions, ImportReport
+    from mallows_service.storage.database import Database
+
+# Spelt out again, since importing the schema would slow `mallows --help` down.
+Kind = Literal["ratings", "items", "comparisons", "rankings"]
+STANDARD_STREAM = Path("-")
+SHOWN_NOTES = 10
+
+
+def _hint(text: str, *names: str) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel="If the file leaves it open")
+
+
+def import_(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(help="The file, or - for standard input.")],
+    kind: Annotated[
+        Kind | None, typer.Option(help="What the rows are: ratings by default.")
+    ] = None,
+    skip_bad_rows: Annotated[
+        bool, typer.Option("--skip-bad-rows", help="Store the good rows and report the others.")
+    ] = False,
+    likes: Annotated[bool, typer.Option("--likes", help="Every row is a rating of 1.")] = False,
+    order_only: Annotated[
+        bool, typer.Option("--order-only", help="Ranks only order the items that have one.")
+    ] = False,
+    attributes: Annotated[
+        str | None, typer.Option(help="Columns of items to keep, such as year,poster.")
+    ] = None,
+    columns: Annotated[str | None, _hint("By name or number: user=customer,rating=4")] = None,
+    header: Annotated[bool | None, _hint("Whether a row names the columns.")] = None,
+    separator: Annotated[str | None, _hint("One of , ; | :: tab space")] = None,
+    decimal: Annotated[str | None, _hint("The decimal mark: . or ,")] = None,
+    dates: Annotated[str | None, _hint("day-first or month-first")] = None,
+    encoding: Annotated[str | None, _hint("Such as cp1251 or shift_jis.")] = None,
+    sheet: Annotated[str | None, _hint("A workbook's sheet, or a zip archive's file.")] = None,
+    json: JsonFlag = False,
+) -> None:
+    """Load a file of ratings, items, comparisons or rankings, or an export."""
+    from mallows_service.schemas.imports import ImportOptions
+    from mallows_service.settings import load_settings
+    from mallows_service.storage.migrate import open_database
+
+    options = ImportOptions(**{name: context.params[name] for name in ImportOptions.model_fields})
+    with _on_disk(file) as path, open_database(load_settings()) as database:
+        report = import_with_progress(database, path, options)
+    if json:
+        print_json(report)
+    else:
+        _print_report(report)
+
+
+def export(
+    file: Annotated[
+        Path, typer.Argument(help="A name that ends in .csv gives CSV, and one in .gz gzip.")
+    ] = STANDARD_STREAM,
+    kind: Annotated[Kind | None, typer.Option(help="Only this kind. CSV needs it.")] = None,
+    json: JsonFlag = False,
+) -> None:
+    """Write everything that users stored, as JSON Lines that `import` reads back."""
+    from mallows_service.errors import InvalidError
+    from mallows_service.files.exporting import export_csv, export_store
+    from mallows_service.settings import load_settings
+    from mallows_service.storage.migrate import open_database
+
+    as_csv = file.name.lower().removesuffix(".gz").endswith(".csv")
+    if as_csv and kind is None:
+        raise InvalidError("a CSV file holds one kind: give --kind, or a name that ends in .jsonl")
+    with open_database(load_settings()) as database, _whole_or_nothing(file) as out:
+        counts = (
+            export_csv(database, out, kind)
+            if as_csv and kind
+            else export_store(database, out, kind)
+        )
+    if file == STANDARD_STREAM:
+        return
+    if json:
+        print_json(counts)
+    else:
+        print(
+            f"Wrote {', '.join(f'{count:,} {kind}' for kind, count in counts.items())} to {file}."
+        )
+
+
+def import_with_progress(
+    database: "Database", path: Path, options: "ImportOptions"
+) -> "ImportReport":
+    from mallows_service.cli.progress import progress_bar
+    from mallows_service.files.importing import import_file
+
+    with progress_bar() as show:
+        return import_file(database, path, options, show)
+
+
+def _print_report(report: "ImportReport") -> None:
+    for reading in report.read_as:
+        print(f"Read {printable(reading)}.")
+    for verb, notes in (("Ignored", report.ignored), ("Skipped", report.problems)):
+        for note in notes[:SHOWN_NOTES]:
+            print(f"{verb} line {note.line}: {printable(note.message)}")
+    for kind, counts in report.kinds.items():
+        print(f"{kind.capitalize()}: {', '.join(f'{count:,} {name}' for name, count in counts)}.")
+
+
+@contextmanager
+def _on_disk(file: Path) -> Iterator[Path]:
+    """The reader goes over a file more than once, which a pipe does not allow."""
+    import shutil
+    import tempfile
+
+    if file != STANDARD_STREAM and file.is_file():
+        yield file
+        return
+    source = sys.stdin.buffer if file == STANDARD_STREAM else file.open("rb")
+    with source, tempfile.NamedTemporaryFile(prefix="mallows-input-") as copy:
+        shutil.copyfileobj(source, copy)
+        copy.flush()
+        yield Path(copy.name)
+
+
+@contextmanager
+def _whole_or_nothing(file: Path) -> Iterator[IO[str]]:
+    """A failed export leaves the last good one in place. Only its owner can read a new one."""
+    import gzip
+    import os
+    import tempfile
+
+    if file == STANDARD_STREAM or (file.exists() and not file.is_file()):
+        target = sys.stdout.fileno() if file == STANDARD_STREAM else file
+        with open(target, "w", encoding="utf-8", newline="", closefd=target is file) as out:
+            yield out
+        return
+    file = file.resolve()
+    with tempfile.TemporaryDirectory(prefix=".mallows-export-", dir=file.parent) as folder:
+        draft = Path(folder, file.name)
+        draft.touch(mode=0o600)
+        if file.suffix.lower() == ".gz":
+            out = gzip.open(draft, "wt", compresslevel=3, encoding="utf-8", newline="")  # noqa: SIM115
+        else:
+            out = draft.open("w", encoding="utf-8", newline="")
+        with out:
+            yield out
+        with draft.open("rb") as written:
+            os.fsync(written.fileno())
+        draft.replace(file)

@@ -1,0 +1,1 @@
+"""Import and export: files as people have them, to and from the store."""

@@ -1,0 +1,55 @@
+"""The one transaction of an import, by the rules that every writer follows."""
+
+import time
+
+import numpy as np
+from sqlalchemy import Connection
+
+from mallows_service.files.loader.numbering import Keys, keys_by_number
+from mallows_service.files.loader.rankings import merge_rankings
+from mallows_service.files.loader.staging import Progress, Staged
+from mallows_service.files.loader.statements import merge_statements
+from mallows_service.files.tally import Tally
+from mallows_service.schemas.items import NewItem
+from mallows_service.storage import rules
+from mallows_service.storage.database import Database
+from mallows_service.storage.items import store_items
+from mallows_service.storage.tables import comparisons, ranked_items, ratings
+
+TABLES = {"ratings": ratings, "comparisons": comparisons, "rankings": ranked_items}
+
+
+def merge(database: Database, staged: Staged, tally: Tally, progress: Progress) -> None:
+    with database.write() as connection:
+        now = time.time()
+        users = rules.touch_users(connection, staged.stored_users)
+        _merge_catalogue(connection, staged, tally)
+        items = rules.ensure_items(connection, staged.stored_items)
+        keys = Keys(keys_by_number(staged.users, users), keys_by_number(staged.items, items))
+        for done, (kind, offset) in enumerate(staged.parts):
+            progress("storing", done / len(staged.parts))
+            rows = keys.applied_to(staged.shelf.get(offset))
+            if kind == "rankings":
+                merge_rankings(connection, rows, now, tally.of(kind))
+            else:
+                merge_statements(connection, TABLES[kind], rows, now, tally.of(kind))
+            theirs = np.unique(rows["user_key"]).tolist()
+            limit = database.settings.max_user_preferences
+            rules.check_user_limit(connection, TABLES[kind], theirs, limit)
+
+        written = {kind: c.stored + c.replaced for kind, c in tally.report().kinds.items()}
+        rules.count_changes(connection, sum(written.values()) - written.get("items", 0))
+        if not any(written.values()):
+            connection.rollback()  # not even a version moves, so cached lists stay good
+
+
+def _merge_catalogue(connection: Connection, staged: Staged, tally: Tally) -> None:
+    for offset in staged.catalogue:
+        items = [NewItem.model_validate(fields) for fields in staged.shelf.get(offset)]
+        created, changed = store_items(connection, items)
+        different = len({item.item for item in items})
+        counts = tally.of("items")
+        counts.stored += created
+        counts.replaced += changed
+        counts.unchanged += different - created - changed
+        counts.repeated += len(items) - different

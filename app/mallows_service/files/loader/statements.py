@@ -1,0 +1,84 @@
+"""Ratings and comparisons: one row of the file is one row of a table."""
+
+from functools import cache
+
+import numpy as np
+from sqlalchemy import Connection, Table, and_, false, func, select
+
+from mallows_service.files.loader.bulk import append_rows
+from mallows_service.files.loader.numbering import ITEM_FIELDS, Numbering
+from mallows_service.files.loader.spool import Rows, ends_run, sorted_by, table_of
+from mallows_service.files.reader.reading import Batch
+from mallows_service.files.tally import Tally, shown
+from mallows_service.schemas.imports import Counts
+from mallows_service.storage.rules import newest_wins
+from mallows_service.storage.sql import Upsert, among, insert_columns, listed, upsert
+
+
+def number_statements(batch: Batch, users: Numbering, items: Numbering, tally: Tally) -> Rows:
+    cells = batch.columns
+    times = np.array(cells.get("timestamp") or np.full(len(batch.lines), np.nan))
+    user = users.of(cells["user"])
+    if batch.kind == "ratings":
+        rating = np.array(cells["rating"])
+        return table_of(user=user, item=items.of(cells["item"]), rating=rating, timestamp=times)
+    winner, loser = items.of(cells["winner"]), items.of(cells["loser"])
+    for row in np.flatnonzero(winner == loser):
+        cause = f"{shown(cells['winner'][row])} is both the winner and the loser"
+        tally.reject(batch.kind, batch.lines[row], cause)
+    rows = table_of(user=user, winner=winner, loser=loser, timestamp=times)
+    return rows.compress(winner != loser)
+
+
+def newest_statements(rows: Rows, counts: Counts) -> Rows:
+    """The newest of rows that say the same thing, in the order in which they are to be stored."""
+    identity = ["user", *(name for name in rows.dtype.names or () if name in ITEM_FIELDS)]
+    order = np.lexsort([rows[name] for name in ("timestamp", *reversed(identity))])
+    order = order[ends_run(rows.take(order), *identity)]
+    counts.repeated += len(rows) - len(order)
+    if "winner" in identity:  # of two comparisons at one time, the later in the file is the newer
+        return sorted_by(rows.take(np.sort(order)), "user")
+    return rows.take(order)
+
+
+def merge_statements(
+    connection: Connection, table: Table, rows: Rows, now: float, counts: Counts
+) -> None:
+    untimed = np.isnan(rows["timestamp"])
+    rows["timestamp"][untimed] = now
+    before = _rows_by_user(connection, table, np.unique(rows["user_key"]).tolist())
+    known = np.isin(rows["user_key"], list(before))
+    append_rows(connection, table, rows[~known])
+
+    dialect, written = connection.dialect.name, 0
+    for statement, some in (
+        (newest_wins(dialect, table), rows[known & ~untimed]),
+        (_different_wins(dialect, table), rows[known & untimed]),
+    ):
+        if len(some):
+            columns = {name: some[name].tolist() for name in some.dtype.names or ()}
+            written += insert_columns(connection, statement, **columns).rowcount
+    after = _rows_by_user(connection, table, list(before)) if written else before
+    added = sum(after.values()) - sum(before.values())
+    counts.stored += int((~known).sum()) + added
+    counts.replaced += written - added
+    counts.unchanged += int(known.sum()) - written
+
+
+def _rows_by_user(connection: Connection, table: Table, keys: list[int]) -> dict[int, int]:
+    theirs = among(connection.dialect.name, table.c.user_key, "keys")
+    query = select(table.c.user_key, func.count()).where(theirs).group_by(table.c.user_key)
+    return dict(connection.execute(query, {"keys": listed(keys)}).all())
+
+
+@cache
+def _different_wins(dialect: str, table: Table) -> Upsert:
+    """For rows that we stamped ourselves: a new stamp alone must not count as a change."""
+    statement = upsert(dialect, table)
+    new = statement.excluded
+    differs = new.rating != table.c.rating if "rating" in table.c else false()
+    return statement.on_conflict_do_update(
+        index_elements=[column for column in table.c if column.name.endswith("_key")],
+        set_={name: new[name] for name in ("rating", "timestamp") if name in table.c},
+        where=and_(differs, new.timestamp >= table.c.timestamp),
+    )

@@ -1,0 +1,123 @@
+"""Ids, titles, tags and flags."""
+
+import re
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import from_json
+
+from mallows_service.files.reader.formats.table import is_blank
+from mallows_service.schemas.fields import TextId
+from mallows_service.schemas.problems import causes_of, summarise
+
+Parser = Callable[[Any], Any]
+
+FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
+"""Text that a spreadsheet might run. An apostrophe in front keeps it text, and reading drops it."""
+ROUNDED_ID = re.compile(r"\d[.,]\d{1,5}E\+\d\d")
+NO_GENRES = "(no genres listed)"
+FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1"], True)
+FLAGS |= dict.fromkeys(["false", "f", "no", "n", "0"], False)
+
+_check_id = TypeAdapter(TextId).validate_python
+
+
+def cached(parse: Parser) -> Parser:
+    """A column holds few different values, so most cells cost one look-up."""
+    return lru_cache(maxsize=1 << 18, typed=True)(parse)
+
+
+def escaped(text: str) -> str:
+    return f"'{text}" if FORMULA.match(text) else text
+
+
+class Labels:
+    """Parsers for one table. Text that a program wrote into JSON or Parquet is taken `exactly`."""
+
+    def __init__(self, exactly: bool) -> None:
+        self._exactly = exactly
+        self.id = cached(self._id)
+
+    def text(self, cell: Any) -> str:
+        if type(cell) is str:
+            if not cell.isascii() and re.search("[\ud800-\udfff]", cell):
+                raise ValueError(
+                    "is not in the file's encoding; name that with the encoding option"
+                )
+            if self._exactly:
+                return cell
+            text = cell.strip()
+            return text[1:] if text.startswith("'") and FORMULA.match(text, 1) else text
+        if type(cell) is float and cell.is_integer():
+            if abs(cell) >= 1e15:
+                raise ValueError("is a number too long to have kept its digits; save it as text")
+            return str(int(cell))
+        if type(cell) in (int, float, Decimal) and cell == cell:
+            return str(cell)
+        raise ValueError("is missing" if cell is None else "is neither text nor a number")
+
+    def title(self, cell: Any) -> str | None:
+        return None if cell is None or (is_blank(cell) and not self._exactly) else self.text(cell)
+
+    def attribute(self, cell: Any) -> Any:
+        """JSON's own values stay as they are, and others become text."""
+        if type(cell) is str:
+            return self.text(cell)
+        if type(cell) is float and cell.is_integer():
+            return int(cell)
+        return cell if type(cell) in (bool, int, float, list, dict) else str(cell)
+
+    def tags(self, sample: Sequence[Any]) -> Parser:
+        """Where any cell has bars between its tags, commas are part of a tag."""
+        marks = r"\|" if any("|" in str(cell) for cell in sample) else "[|,;]"
+
+        def parse(cell: Any) -> list[str] | None:
+            if is_blank(cell):
+                return None
+            if type(cell) is list or str(cell).startswith(('["', "[]")):
+                return listed_ids(cell, self.id, gaps=False)
+            tags = (tag.strip() for tag in re.split(marks, self.text(cell)))
+            return [tag for tag in tags if tag not in ("", NO_GENRES)]
+
+        return parse
+
+    def _id(self, cell: Any) -> str:
+        text = self.text(cell)
+        if not text:
+            raise ValueError("is missing")
+        if not self._exactly and ROUNDED_ID.fullmatch(text):
+            raise ValueError("is a long id that a spreadsheet has rounded; save it as text")
+        try:
+            return _check_id(text)
+        except ValidationError as error:
+            raise ValueError(f"is no valid id: {summarise(causes_of(error.errors()))}") from None
+
+
+def flag(cell: Any) -> bool | None:
+    if is_blank(cell):
+        return None
+    try:
+        return FLAGS[str(cell).strip().lower().removesuffix(".0")]
+    except KeyError:
+        raise ValueError("is neither true nor false") from None
+
+
+def nested(cell: Any) -> Any:
+    """A list or an object, which a CSV file or a workbook holds as JSON."""
+    try:
+        return None if is_blank(cell) else from_json(cell) if type(cell) is str else cell
+    except (ValueError, TypeError):
+        raise ValueError("is not JSON") from None
+
+
+def listed_ids(cell: Any, parse_id: Parser, gaps: bool) -> list[Any]:
+    entries = nested(cell)
+    if type(entries) is not list:
+        raise ValueError("is not a list")
+    try:
+        return [None if gaps and entry is None else parse_id(entry) for entry in entries]
+    except (ValueError, TypeError):
+        raise ValueError("holds an entry that is no valid id") from None
