@@ -31,11 +31,11 @@ def free_port():
 class Postgres:
     """Use it in a `with`. Unless `durable`, it skips fsync, which only a power cut would show."""
 
-    def __init__(self, durable=False):
+    def __init__(self, durable=False, parent=None):
         self.binaries = find_binaries()
         self.durable = durable
         self.port = free_port()
-        self.folder = Path(tempfile.mkdtemp(prefix="mallows-postgres-"))
+        self.folder = Path(tempfile.mkdtemp(prefix="mallows-postgres-", dir=parent))
         self.account = {}
         if os.geteuid() == 0:  # Postgres refuses to run as root
             nobody = pwd.getpwnam("nobody")

@@ -84,7 +84,7 @@ class Server(Command):
     def __init__(self, environment, *arguments):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        self.headers = {"Authorization": f"Bearer {environment['MALLOWS_ADMIN_KEY']}"}
+        self.headers = {"Authorization": f"Bearer {environment.get('MALLOWS_ADMIN_KEY', '?')}"}
         self.http = httpx.Client(
             base_url=self.url, headers=self.headers, timeout=120, trust_env=False
         )
@@ -121,7 +121,7 @@ def wait_for_fit(http, fit_id, until=lambda fit: fit["finished_at"], seconds=300
         fit = http.get(f"/admin/fits/{fit_id}").json()
         return "id" in fit and until(fit) and fit
 
-    return eventually(reached, seconds)
+    return eventually(reached, seconds, every=0.05)
 
 
 def run_fit(http, **options):

@@ -35,14 +35,11 @@ _WANTED = select(fits.c.id, fits.c.checksum, fits.c.status).where(
 
 
 class ActiveFit:
-    """Use it in an `async with`. `prepare` is called with each fit before any request gets it."""
+    """Use it in an `async with`, which loads the present fit and then watches for others."""
 
-    def __init__(
-        self, database: Database, prepare: Callable[[LoadedFit], object] = lambda fit: None
-    ) -> None:
+    def __init__(self, database: Database) -> None:
         self.current: LoadedFit | None = None
         self._database = database
-        self._prepare = prepare
         self._loaded: dict[Version, LoadedFit] = {}
         self._unloadable: dict[int, float] = {}  # until when we do not try it again
         self._next_look: Future[None] = Future()
@@ -96,19 +93,22 @@ class ActiveFit:
             rows = connection.execute(_WANTED).all()
         now = time.monotonic()
         self._unloadable = {fit: until for fit, until in self._unloadable.items() if until > now}
-        active = next(((id_, sum_) for id_, sum_, status in rows if status == "succeeded"), None)
-        coming = [(id_, sum_) for id_, sum_, status in rows if status == "running"]
+        wanted = {(row.id, row.checksum): row.status == "succeeded" for row in rows}
+        self._loaded = {version: fit for version, fit in self._loaded.items() if version in wanted}
         try:
-            fit = active and self._load(active, load_fit)
+            self._serve(next((version for version, active in wanted.items() if active), None))
         except DamagedFitError:
-            return self._look()  # another fit has taken its place
-        if fit is not self.current and (fit or not active):
+            self._look()  # another fit has taken its place
+        for version, active in wanted.items():
+            if not active:
+                self._preload(version)
+
+    def _serve(self, version: Version | None) -> None:
+        if version is None:
+            self.current = None
+        elif (fit := self._load(version, load_fit)) and fit is not self.current:
             self.current = fit
-            log.info("Serving %s", f"fit {fit.id}" if fit else "no fit")
-        self._loaded = {v: fit for v, fit in self._loaded.items() if v == active or v in coming}
-        for version in coming:
-            self._preload(version)
-        return None
+            log.info("Serving fit %d", fit.id)
 
     def _preload(self, version: Version) -> None:
         if version in self._loaded or version[0] in self._unloadable:
@@ -128,7 +128,6 @@ class ActiveFit:
             try:
                 fit = read(self._database, fit_id)
                 fit.recommender.warm_up()
-                self._prepare(fit)
                 self._loaded[version] = fit
             except (UnavailableError, DamagedFitError):
                 raise
