@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from mallows_service.cli import db, files, fit, keys, recommend, serve
+from mallows_service.cli import db, demo, files, fit, keys, recommend, serve
 from mallows_service.cli.fit_flags import CommandWithFitFlags
 from mallows_service.cli.output import describe, print_error
 
@@ -15,6 +15,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(demo.demo)
 app.command()(serve.serve)
 app.command()(serve.worker)
 app.command("import")(files.import_)

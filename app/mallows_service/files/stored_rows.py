@@ -43,7 +43,8 @@ def stored_rows(connection: Connection, kind: Kind) -> Iterator[Sequence[Any]]:
 
 
 def _unmistakable(seconds: float) -> float | str:
-    if abs(seconds) > LAST_IN_SECONDS:
+    """A very small or large number could pass for another unit of time."""
+    if not 1e8 <= seconds <= LAST_IN_SECONDS:
         return datetime.fromtimestamp(seconds, UTC).isoformat()
     return int(seconds) if seconds.is_integer() else seconds
 

@@ -14,7 +14,7 @@ from mallows_service.files.reader.cells.labels import (
     listed_ids,
     nested,
 )
-from mallows_service.files.reader.cells.numbers import Numbers
+from mallows_service.files.reader.cells.numbers import Numbers, is_missing, is_number
 from mallows_service.files.reader.cells.times import Times
 from mallows_service.files.reader.formats.table import Row, Table, is_blank
 from mallows_service.files.reader.layout import Layout
@@ -53,14 +53,15 @@ def fields_of(
     table: Table, layout: Layout, sample: list[Row], options: ImportOptions
 ) -> list[Field]:
     """`sample` holds the first rows, which show how the file spells its numbers and dates."""
-    labels = Labels(exactly=table.names is not None)
+    exactly = table.names is not None
+    labels = Labels(exactly)
 
     def field(name: str, place: int) -> Field:
         pick = itemgetter(place)
         cells = [row[place] for row in sample if place < len(row)]
         numbers = Numbers(cells, options.decimal, table.separator)
         if name == "timestamp":
-            times = Times(cells, options.dates, numbers)
+            times = Times(cells, options.dates, numbers, exactly)
             return Field(name, pick, times.parse, times.parse_all)
         if name == "genres":
             return Field("tags", itemgetter(slice(place, None)), _genres)
@@ -74,12 +75,12 @@ def fields_of(
             "hidden": flag,
             "top": flag,
         }
-        return Field(name, pick, parsers.get(name, labels.id))
+        return Field(name, pick, parsers.get(name) or labels.ids(cells))
 
     fields = [field(name, place) for name, place in layout.places.items()]
     if layout.others and table.kind == "rankings":
         ranks = cached(Numbers((), options.decimal, table.separator).rank)
-        fields.append(Field("items", lambda row: row, _wide_ranking(layout, labels, ranks)))
+        fields.append(Field("items", lambda row: row, _wide_ranking(layout, sample, labels, ranks)))
     elif layout.others:
         fields.append(Field("attributes", lambda row: row, _attributes(layout, labels)))
     if table.kind == "ratings" and options.likes:
@@ -120,15 +121,26 @@ def _attributes(layout: Layout, labels: Labels) -> Parser:
     return parse
 
 
-def _wide_ranking(layout: Layout, labels: Labels, parse_rank: Parser) -> Parser:
+def _holds_remarks(sample: list[Row], place: int) -> bool:
+    """Whether a column has several cells, all of which start with a word and not a rank."""
+    cells = [str(c).strip() for row in sample for c in row[place : place + 1] if not is_missing(c)]
+    return len(cells) > 1 and all(cell[0].isalpha() for cell in cells)
+
+
+def _wide_ranking(layout: Layout, sample: list[Row], labels: Labels, parse_rank: Parser) -> Parser:
     """From a row of ranks to the items in order, with None at each place that is not known."""
     columns = list(layout.others)
+    remarks = {place for place in columns if _holds_remarks(sample, place)}
+    if 0 in remarks and "user" not in layout.places:
+        raise ValueError("if the first column holds the users, say so with the option columns=user")
     items = [_parsed(labels.id, layout.others[i], f"column {i + 1}'s name") for i in columns]
     if len(set(items)) < len(items):
         twice = next(item for item in items if items.count(item) > 1)
         raise ValueError(f"two columns are named {shown(twice)}")
 
     def ranks_in(row: Row) -> list[int]:
+        if remarks:
+            row = [c if i not in remarks or is_number(c) else None for i, c in enumerate(row)]
         with suppress(ValueError, TypeError):
             return [parse_rank(row[place]) for place in columns]
         named = zip(columns, items, strict=True)

@@ -12,7 +12,7 @@ SUMMARY = re.compile(
     r"((grand |sub)?totals?|sum|count|average|mean)( (rows|records|ratings|items))?(:.*)?",
     re.IGNORECASE,
 )
-RULE_OR_COMMENT = re.compile(r"[-=+_*:| ]{3,}|#+ .*")
+RULE_OR_COMMENT = re.compile(r"[-=+_*:| ]{3,}|#+ .*|```\w*")
 LETTER = re.compile(r"[^\W\d_]")
 
 

@@ -18,6 +18,7 @@ Parser = Callable[[Any], Any]
 FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 """Text that a spreadsheet might run. An apostrophe in front keeps it text, and reading drops it."""
 ROUNDED_ID = re.compile(r"\d[.,]\d{1,5}E\+\d\d")
+FLOAT_ID = re.compile(r"^(0|[1-9]\d*)\.0$")
 NO_GENRES = "(no genres listed)"
 FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1"], True)
 FLAGS |= dict.fromkeys(["false", "f", "no", "n", "0"], False)
@@ -58,6 +59,13 @@ class Labels:
         if type(cell) in (int, float, Decimal) and cell == cell:
             return str(cell)
         raise ValueError("is missing" if cell is None else "is neither text nor a number")
+
+    def ids(self, sample: Sequence[Any]) -> Parser:
+        """A column with nothing but the likes of `12.0` held whole numbers before it was saved."""
+        texts = [str(cell).strip() for cell in sample if not is_blank(cell)]
+        if self._exactly or not texts or not all(map(FLOAT_ID.fullmatch, texts)):
+            return self.id
+        return cached(lambda cell: FLOAT_ID.sub(r"\1", self.id(cell)))
 
     def title(self, cell: Any) -> str | None:
         return None if cell is None or (is_blank(cell) and not self._exactly) else self.text(cell)

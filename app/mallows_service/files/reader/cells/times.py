@@ -23,19 +23,26 @@ CLOCK = re.compile(
 )
 NUMERIC_DATE = re.compile(r"(?<![\d./-])(\d\d?)[./-] ?(\d\d?)[./-] ?\d\d")
 COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{6})?")
+SERIAL_DATE, SERIAL_OF_1970 = re.compile(r"[345]\d{4}([.,]\d+)?"), 25_569
+"""A spreadsheet counts days from 1900."""
 DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 3))
 
 
 class Times:
     """The times of one column. Its first rows show whether days or months come first."""
 
-    def __init__(self, sample: Sequence[Any], dates: str | None, numbers: Numbers) -> None:
+    def __init__(
+        self, sample: Sequence[Any], dates: str | None, numbers: Numbers, exactly: bool
+    ) -> None:
         texts = [str(cell).strip().removesuffix(".0") for cell in sample if not is_missing(cell)]
         pairs = [found for text in texts if (found := NUMERIC_DATE.search(text))]
         orders = {int(p[1]) > 12 for p in pairs if (int(p[1]) > 12) != (int(p[2]) > 12)}
         shown_order = orders.pop() if len(orders) == 1 else None
         self._day_first = dates == "day-first" if dates else shown_order
-        self._compact = bool(texts) and all(map(COMPACT_DATE.fullmatch, texts))
+        # As Unix times, either kind of column would lie wholly in 1970.
+        self._compact = bool(texts) and not exactly and all(map(COMPACT_DATE.fullmatch, texts))
+        self._serial = bool(texts) and not exactly and all(map(SERIAL_DATE.fullmatch, texts))
+        self._unix = not (self._compact or self._serial)
         self._numbers = numbers
         # dateutil is slow, but a file has few different days, and a day has few different seconds.
         self._midnight, self._clock = cached(self._parse_day), cached(_parse_clock)
@@ -43,14 +50,14 @@ class Times:
     def parse_all(self, cells: Sequence[Any]) -> list[float]:
         """A column of whole Unix seconds, the usual kind, needs no look at each cell."""
         with suppress(TypeError, ValueError):
-            if "".join(cells).isdecimal() and not self._compact:
+            if "".join(cells).isdecimal() and self._unix:
                 seconds = list(map(float, cells))
                 if max(seconds) <= LAST_IN_SECONDS:
                     return seconds
         return list(map(self.parse, cells))
 
     def parse(self, cell: Any) -> float:
-        if type(cell) in (int, float) and abs(cell) <= LAST_IN_SECONDS and not self._compact:
+        if type(cell) in (int, float) and abs(cell) <= LAST_IN_SECONDS and self._unix:
             return float(cell)
         if isinstance(cell, date):
             seconds = _seconds(cell)
@@ -60,6 +67,8 @@ class Times:
             seconds = self._from_text(
                 re.sub(r"(\d{8})(?=\d)", r"\1T", str(cell).removesuffix(".0"))
             )
+        elif self._serial:
+            seconds = round((self._numbers.parse(cell) - SERIAL_OF_1970) * 86_400, 0)
         elif type(cell) is str and re.search(r"[:/a-df-z]|\d-\d|^\s*\d+\. ?\d\d?\.", cell.lower()):
             seconds = self._from_text(cell)
         else:

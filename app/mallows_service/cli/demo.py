@@ -1,0 +1,112 @@
+"""`mallows demo`."""
+
+import shlex
+import sys
+from typing import TYPE_CHECKING, Annotated
+from urllib.parse import quote
+
+import typer
+
+from mallows_service.cli.files import import_with_progress
+from mallows_service.cli.fit import fit_with_progress, summarise
+from mallows_service.cli.output import JsonFlag, print_json
+from mallows_service.cli.recommend import print_recommendations
+from mallows_service.cli.serve import Host
+
+if TYPE_CHECKING:
+    from mallows_service.schemas.lists import Recommendations
+    from mallows_service.settings import Settings
+    from mallows_service.storage.database import Database
+
+
+def demo(
+    full: Annotated[
+        bool, typer.Option("--full", help="Fit all 9,066 movies, not the 151 most rated.")
+    ] = False,
+    host: Host = "127.0.0.1",
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="By default, the first free from 8000.")
+    ] = None,
+    json: JsonFlag = False,
+) -> None:
+    """Fit the MovieLens ratings in a store of their own, print a user's list, and keep serving."""
+    from mallows_service import server
+    from mallows_service.demo import CREDIT, demo_settings, free_port
+    from mallows_service.keys import ensure_keys
+    from mallows_service.storage.migrate import open_database
+
+    free_port(host, port)  # a port that is taken is better known before the wait
+    settings = demo_settings(full)
+    _say(f"{CREDIT}\nThe demo keeps its store in {settings.data_dir}.\n")
+    with open_database(settings) as database:
+        keys = ensure_keys(database)
+        _fill(database)
+        default, pure = _lists(database, full)
+    if not json:
+        print("\nWhat the user is likely to want and to like, as /recommend gives by default")
+        print_recommendations(default)
+        print("What the user would rank highest, by the Mallows posterior alone (interest=0)")
+        print_recommendations(pure)
+
+    def invite(url: str) -> None:
+        curl, dashboard = _ways_in(url, keys, settings)
+        if json:
+            ways = {"url": url, "curl": curl, "dashboard": dashboard}
+            print_json(ways | {"recommendations": default, "without_interest": pure})
+        else:
+            print(f"Serving at {url}; Ctrl+C stops it.\n\n  {curl}\n")
+            print(f"  Dashboard  {dashboard}\n  API docs   {url}/docs")
+        sys.stdout.flush()
+
+    server.serve(settings, host, free_port(host, port), on_listening=invite)
+
+
+def _say(news: str) -> None:
+    print(news, file=sys.stderr)
+
+
+def _fill(database: "Database") -> None:
+    from mallows_service.demo import movielens_files
+    from mallows_service.schemas.imports import ImportOptions
+    from mallows_service.storage.rules import total_changes
+
+    with database.read() as connection:
+        if total_changes(connection):
+            return
+    for kind, path in movielens_files():
+        report = import_with_progress(database, path, ImportOptions(kind=kind))
+        _say(f"Loaded {report.read:,} {kind}.")
+
+
+def _lists(database: "Database", full: bool) -> "list[Recommendations]":
+    """The demo user's list with and without interest, after a fit if the store has none."""
+    from mallows.options import FitOptions
+    from mallows_service.demo import MIN_RATINGS, USER
+    from mallows_service.fits.storage import load_active
+    from mallows_service.lists import answers
+    from mallows_service.lists.reader import Reader
+    from mallows_service.schemas.lists import RecommendOptions
+
+    if (fit := load_active(database)) is None:
+        _say(
+            "Fitting. The first fit on a machine also compiles the sampler, in about half a minute."
+        )
+        options = FitOptions() if full else FitOptions(min_item_ratings=MIN_RATINGS)
+        _say(summarise(fit_with_progress(database, options)))
+        fit = load_active(database)
+    reader = Reader(database)
+    shelf, said = reader.shelf(fit), [reader.statements(USER)]
+    return [answers.recommend(shelf, USER, said, RecommendOptions(interest=w)) for w in (None, 0)]
+
+
+def _ways_in(url: str, keys: dict[str, str], settings: "Settings") -> tuple[str, str]:
+    """A `curl` line and the dashboard's address. Keys from the environment are never printed."""
+    from mallows_service.demo import USER
+    from mallows_service.keys import variable
+
+    api_key = keys["api"] if "api" in keys and not settings.api_key else f"${variable('api')}"
+    address = shlex.quote(f"{url}/recommend/{USER}")
+    # A browser never sends the fragment, so the key reaches no server's log.
+    is_ours = "admin" in keys and not settings.admin_key
+    fragment = f"#key={quote(keys['admin'])}" if is_ours else ""
+    return f'curl -H "Authorization: Bearer {api_key}" {address}', f"{url}/dashboard{fragment}"
