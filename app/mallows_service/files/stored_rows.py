@@ -66,7 +66,7 @@ def _query(kind: Kind) -> Select[*tuple[Any, ...]]:
             .join_from(users, comparisons, comparisons.c.user_key == users.c["key"])
             .join(items, comparisons.c.winner_key == items.c["key"])
             .join(losers, comparisons.c.loser_key == losers.c["key"])
-            .order_by(users.c.id, comparisons.c["key"])
+            .order_by(users.c.id, comparisons.c.timestamp, comparisons.c["key"])
         )
     return (
         select(users.c.id, rankings.c.top, rankings.c.timestamp, ranked_items.c.place, items.c.id)

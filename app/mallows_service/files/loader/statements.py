@@ -37,7 +37,7 @@ def newest_statements(rows: Rows, counts: Counts) -> Rows:
     order = order[ends_run(rows.take(order), *identity)]
     counts.repeated += len(rows) - len(order)
     if "winner" in identity:  # of two comparisons at one time, the later in the file is the newer
-        return sorted_by(rows.take(np.sort(order)), "user")
+        return sorted_by(rows.take(np.sort(order)), "user", "timestamp")
     return rows.take(order)
 
 

@@ -121,8 +121,6 @@ class _Rows:
     def _parse_row(self, row: Row) -> list[Any]:
         width = self._layout.width
         if filled(row[width:]) or (len(row) < width and not self._may_end_early):
-            raise ValueError(
-                f"{shown_row(row)} has {len(row)} cells, where other rows have {width}"
-            )
+            raise ValueError(f"{shown_row(row)} has {len(row)} cells, not {width}")
         padded = [*row, *[None] * (width - len(row))]
         return [field.of_row(padded) for field in self._fields]

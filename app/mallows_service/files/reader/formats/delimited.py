@@ -1,6 +1,7 @@
 """CSV and its relatives."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -13,7 +14,6 @@ from mallows_service.files.reader.formats.table import BLOCK_ROWS, Block, Row, T
 from mallows_service.files.reader.formats.text import Text
 from mallows_service.files.reader.names import Vocabulary
 
-# Of those that fit equally well the first wins, since the later ones also turn up inside cells.
 SEPARATORS = {"::": "\x1f", "tab": "\t", ";": ";", ",": ",", "|": "|", "space": " "}
 SAMPLE_LINES = 200
 BLOCK_BYTES = 1 << 20
@@ -36,16 +36,20 @@ def _separator_of(text: Text, vocabulary: Vocabulary) -> str:
     """The one that brings out a header, or else makes the most rows equally wide."""
     sample = text.head(SAMPLE_LINES)
 
-    def fit(name: str) -> tuple[bool, int]:
-        rows: list[Row] = []
+    def fit(name: str) -> tuple[bool, int, bool]:
+        split: list[Row] = []
         for line in sample:
             with suppress(csv.Error):
-                rows.extend(row for row in _reader([line], name) if len(row) >= vocabulary.least)
+                split.extend(row for row in _reader([line], name) if len(row) > 1)
+        rows = [row for row in split if len(row) >= vocabulary.least]
         # Any phrase splits at spaces, and "Item ratings" is a title, not a header.
         headed = name != "space" and any(map(vocabulary.is_header, rows[:MAX_NOTE_ROWS]))
-        return headed, max(Counter(map(len, rows)).values(), default=0)
+        return headed, max(Counter(map(len, rows)).values(), default=0), bool(split)
 
-    return max(SEPARATORS, key=fit)
+    # Of those that fit equally well the first wins, since the later ones also turn up in cells.
+    # Titles hold commas and tags hold bars, but neither comes before the id.
+    bar_first = re.match(r"[^,]*\|", sample[-1] if sample else "")
+    return max(["::", "tab", ";", *("|," if bar_first else ",|"), "space"], key=fit)
 
 
 def _blocks(text: Text, name: str) -> Iterator[Block]:
