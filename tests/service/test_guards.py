@@ -72,7 +72,7 @@ def test_input_past_a_fixed_limit_is_refused(client):
     for query in "n=10001", "n=0", "offset=-1", "interest=nan", "interest=2", "top=0", "tag=%00":
         assert query.split("=")[0] in problem(client.get(f"/recommend/u?{query}"), 422)
     for user in "", "%00", "u%0A", "a%0Ab", "x" * 256:
-        assert client.get(f"/recommend/{user}").status_code in (404, 422), user
+        assert problem(client.get(f"/recommend/{user}"), 422).startswith("user: ")
 
 
 def test_a_body_that_is_not_json_is_refused(client):

@@ -20,6 +20,8 @@ CREDENTIALS = {
     "adminKey": "`MALLOWS_ADMIN_KEY`. Also opens `/admin`.",
 }
 
+NOT_HTTP = "The server refused the request before the API saw it, as it does a URL over 64 KB."
+
 
 class Api(FastAPI):
     def openapi(self) -> dict[str, Any]:
@@ -31,4 +33,8 @@ class Api(FastAPI):
         }
         problem = Problem.model_json_schema(ref_template="#/components/schemas/{model}")
         components.setdefault("schemas", {}).update(problem.pop("$defs"), Problem=problem)
+        for operations in document["paths"].values():
+            for operation in operations.values():
+                refusal = operation["responses"].setdefault("400", {"description": NOT_HTTP})
+                refusal.setdefault("content", {})["text/plain"] = {"schema": {"type": "string"}}
         return document

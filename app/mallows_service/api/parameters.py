@@ -3,9 +3,19 @@
 from typing import Annotated
 
 from fastapi import Path, Query
+from starlette.convertors import PathConvertor, register_url_convertor
 
 from mallows_service.schemas.fields import TextId
 from mallows_service.schemas.limits import MAX_OFFSET, MAX_PAGE
+
+
+class IdConvertor(PathConvertor):
+    """`{user:id}` matches anything, line breaks too, so that a bad id is named and not a 404."""
+
+    regex = "(?s:.*)"
+
+
+register_url_convertor("id", IdConvertor())
 
 UserInPath = Annotated[TextId, Path(description="Percent-encoded.", examples=["10"])]
 ItemInPath = Annotated[TextId, Path(description="Percent-encoded.", examples=["858"])]

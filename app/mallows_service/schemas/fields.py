@@ -49,6 +49,7 @@ def _in_range(moment: datetime) -> datetime:
 
 
 _ID_TEXT = {"type": "string", "minLength": 1, "maxLength": MAX_ID_LENGTH, "pattern": NO_CONTROLS}
+ID_SCHEMA = {"anyOf": [_ID_TEXT, {"type": "integer"}]}
 
 TextId = Annotated[
     str, StringConstraints(min_length=1, max_length=MAX_ID_LENGTH, pattern=NO_CONTROLS)
@@ -58,7 +59,7 @@ TextId = Annotated[
 Id = Annotated[
     TextId,
     BeforeValidator(_integer_as_text),
-    WithJsonSchema({"anyOf": [_ID_TEXT, {"type": "integer"}]}, mode="validation"),
+    WithJsonSchema(ID_SCHEMA, mode="validation"),
 ]
 """An id in JSON, where an integer means its decimal string."""
 

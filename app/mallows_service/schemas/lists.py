@@ -3,9 +3,9 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, WithJsonSchema, model_validator
 
-from mallows_service.schemas.fields import Id, Reply, Schema
+from mallows_service.schemas.fields import ID_SCHEMA, Id, Reply, Schema
 from mallows_service.schemas.limits import (
     MAX_BATCH,
     MAX_FILTER,
@@ -17,7 +17,12 @@ from mallows_service.schemas.limits import (
 from mallows_service.schemas.statements import AnonymousComparison, AnonymousRating
 
 Source = Literal["posterior", "consensus", "popular"]
-Ids = Annotated[list[Id], Field(max_length=MAX_FILTER, fail_fast=True)]
+# No URL could hold that many, so the schema does not promise it.
+Ids = Annotated[
+    list[Id],
+    Field(max_length=MAX_FILTER, fail_fast=True),
+    WithJsonSchema({"type": "array", "items": ID_SCHEMA}),
+]
 
 
 class Filters(Schema):

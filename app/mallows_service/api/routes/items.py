@@ -54,14 +54,14 @@ def list_items(
     return ItemPage(items=page, total=len(found))
 
 
-@readers.get("/items/{item:path}", responses=documented(NotFoundError))
+@readers.get("/items/{item:id}", responses=documented(NotFoundError))
 def get_item(request: Request, item: ItemInPath) -> Item:
     catalogue = replies_of(request).reader.catalogue()
     entry = catalogue.find(item, hidden_too=not caller_of(request).is_visitor)
     return Item.model_validate(entry._asdict())
 
 
-@writers.delete("/items/{item:path}", responses=documented(NotFoundError))
+@writers.delete("/items/{item:id}", responses=documented(NotFoundError))
 async def delete_item(request: Request, item: ItemInPath) -> Removed:
     """Remove the item and all that was said of it. To keep that, hide the item instead."""
     return Removed(removed=await writer_of(request).run(remove_item, item))

@@ -20,7 +20,7 @@ router = guarded_router(Role.USER, "lists")
 NO_SUCH_ITEM = documented(NotFoundError)
 
 
-@router.get("/recommend/{user:path}", response_model=lists.Recommendations)
+@router.get("/recommend/{user:id}", response_model=lists.Recommendations)
 async def recommend(
     request: Request, user: UserInPath, options: Annotated[lists.RecommendOptions, Query()]
 ) -> Response:
@@ -52,7 +52,7 @@ async def recommend_for(
     return await replies.compute(request, answer)
 
 
-@router.get("/ranking/{user:path}", response_model=lists.UserRanking)
+@router.get("/ranking/{user:id}", response_model=lists.UserRanking)
 async def get_ranking(
     request: Request, user: UserInPath, page: Annotated[lists.Page, Query()]
 ) -> Response:
@@ -63,7 +63,7 @@ async def get_ranking(
     )
 
 
-@router.get("/compare/{user:path}", response_model=lists.Probability, responses=NO_SUCH_ITEM)
+@router.get("/compare/{user:id}", response_model=lists.Probability, responses=NO_SUCH_ITEM)
 async def compare(request: Request, user: UserInPath, a: TextId, b: TextId) -> Response:
     """The probability that the user ranks item a above item b."""
     replies = replies_of(request)
@@ -72,7 +72,7 @@ async def compare(request: Request, user: UserInPath, a: TextId, b: TextId) -> R
     )
 
 
-@router.get("/ask/{user:path}", response_model=lists.Questions)
+@router.get("/ask/{user:id}", response_model=lists.Questions)
 async def ask(
     request: Request, user: UserInPath, filters: Annotated[lists.AskOptions, Query()]
 ) -> Response:
@@ -83,7 +83,7 @@ async def ask(
     )
 
 
-@router.get("/similar/{item:path}", response_model=lists.Similar, responses=NO_SUCH_ITEM)
+@router.get("/similar/{item:id}", response_model=lists.Similar, responses=NO_SUCH_ITEM)
 async def get_similar(
     request: Request, item: ItemInPath, filters: Annotated[lists.Filters, Query()]
 ) -> Response:
@@ -99,7 +99,7 @@ async def get_consensus(request: Request, page: Annotated[lists.Page, Query()]) 
     return await replies_of(request).compute(request, lambda shelf: answers.consensus(shelf, page))
 
 
-@router.get("/preferences/{user:path}")
+@router.get("/preferences/{user:id}")
 def get_preferences(
     request: Request, user: UserInPath, n: PageSize = 100, offset: Offset = 0
 ) -> lists.Preferences:

@@ -104,7 +104,7 @@ async def delete_rankings(request: Request, which: Which) -> Removed:
     return await _remove(request, tables.rankings, which)
 
 
-@router.delete("/users/{user:path}")
+@router.delete("/users/{user:id}")
 async def delete_user(request: Request, user: UserInPath) -> Removed:
     """Erase the user and all that they said. Stored fits hold nothing that is keyed to a user."""
     return Removed(removed=await writer_of(request).run(removal.erase_user, user))
