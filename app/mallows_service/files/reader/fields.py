@@ -70,7 +70,7 @@ def fields_of(
             "rank": cached(numbers.rank),
             "title": labels.title,
             "tags": labels.tags(cells),
-            "items": lambda cell: listed_ids(cell, labels.id, gaps=True),
+            "items": lambda cell: listed_ids(cell, gaps=True),
             "attributes": nested,
             "hidden": flag,
             "top": flag,

@@ -86,7 +86,7 @@ class Labels:
             if is_blank(cell):
                 return None
             if type(cell) is list or str(cell).startswith(('["', "[]")):
-                return listed_ids(cell, self.id, gaps=False)
+                return listed_ids(cell, gaps=False)
             tags = (tag.strip() for tag in re.split(marks, self.text(cell)))
             return [tag for tag in tags if tag not in ("", NO_GENRES)]
 
@@ -102,6 +102,9 @@ class Labels:
             return _check_id(text)
         except ValidationError as error:
             raise ValueError(f"is no valid id: {summarise(causes_of(error.errors()))}") from None
+
+
+_EXACT = Labels(exactly=True)
 
 
 def flag(cell: Any) -> bool | None:
@@ -121,11 +124,11 @@ def nested(cell: Any) -> Any:
         raise ValueError("is not JSON") from None
 
 
-def listed_ids(cell: Any, parse_id: Parser, gaps: bool) -> list[Any]:
+def listed_ids(cell: Any, gaps: bool) -> list[Any]:
     entries = nested(cell)
     if type(entries) is not list:
         raise ValueError("is not a list")
     try:
-        return [None if gaps and entry is None else parse_id(entry) for entry in entries]
+        return [None if gaps and entry is None else _EXACT.id(entry) for entry in entries]
     except (ValueError, TypeError):
         raise ValueError("holds an entry that is no valid id") from None
