@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from mallows_service.cli import db, demo, files, fit, keys, recommend, serve
+from mallows_service.cli import db, demo, evaluate, files, fit, keys, recommend, serve
 from mallows_service.cli.fit_flags import CommandWithFitFlags
 from mallows_service.cli.output import describe, print_error
 
@@ -22,6 +22,7 @@ app.command("import")(files.import_)
 app.command()(files.export)
 app.command(cls=CommandWithFitFlags)(fit.fit)
 app.command()(recommend.recommend)
+app.command(cls=CommandWithFitFlags)(evaluate.evaluate)
 app.add_typer(db.app, name="db")
 app.add_typer(keys.app, name="keys")
 

@@ -72,13 +72,13 @@ class Interest:
     def scores(self, preferences: Preferences) -> Floats:
         """One user's interest in every item, above 0. With no history it is popularity."""
         if len(preferences.item) == 0:
-            return np.add(FLOOR, self._popularity, dtype=np.float64)
+            return self._popularity.astype(np.float64) + FLOOR
         weights = _weights(liked_entries(preferences, self._threshold))
         taste = np.einsum("h,hr->r", weights, self._factors[preferences.item])
         scores: Floats = np.einsum("ir,r->i", self._factors, taste).astype(np.float64)
         scores[preferences.item] -= weights * self._leverage[preferences.item]
-        scores = np.maximum(scores / (1 - self._leverage), 0) + FLOOR * (1 + self._popularity)
-        return scores
+        scores /= 1 - self._leverage
+        return scores.clip(0) + FLOOR * (1 + self._popularity)
 
     def because(self, preferences: Preferences, items: Ints) -> list[list[int]]:
         """For each item, the few that this user liked which add most to its score."""

@@ -39,7 +39,8 @@ class CountedRanks:
     def quantiles(self, items: Ints, shares: Floats) -> Ints:
         draws = self._table.shape[1]
         columns = np.clip(np.ceil(shares * draws).astype(int) - 1, 0, draws - 1)
-        return np.take(self._table[self._row[items]], columns, axis=1)
+        ranks: Ints = self._table[self._row[items][:, None], columns]
+        return ranks
 
 
 class FewRanks(CountedRanks):
