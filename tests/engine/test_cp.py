@@ -66,4 +66,4 @@ def test_a_first_page_reads_little_of_a_large_catalogue():
     n_items = 50_000
     posterior = CountedRanks(np.random.default_rng(0), n_items, noise=0.1)
     assert len(CPRanking(posterior).page(np.ones(n_items, bool), 10)) == 10
-    assert posterior.cells < 3 * n_items
+    assert posterior.cells < 2 * n_items

@@ -56,14 +56,9 @@ def _distinct(column: Column) -> tuple[Sequence[Any], Ints | None]:
     """Shorten a numeric array to its distinct values, and where each row is among them."""
     if not isinstance(column, np.ndarray):
         return column, None
-    if column.dtype.kind not in "iuf":
+    if column.dtype.kind not in "iuf" or not len(column):
         return column.tolist(), None
-    if (
-        column.dtype.kind in "iu"
-        and len(column)
-        and column.min() >= 0
-        and column.max() < len(column)
-    ):
+    if column.dtype.kind in "iu" and 0 <= column.min() <= column.max() < len(column):
         present = np.zeros(len(column), np.bool_)  # dense ids need no sort
         present[column] = True
         values = np.flatnonzero(present)

@@ -85,12 +85,8 @@ def test_numbers_as_labels():
     rows = [(0, 2, 4.0), (1, 0, 3.0), (1, 1, 5.0)]
     for same in np.array(rows), sparse.csr_array([[0, 0, 4], [3, 5, 0]]):
         np.testing.assert_equal(understood(ratings=same), understood(ratings=rows))
-    assert understood(ratings=[(1, "007"), (1, "7"), (1, 7), (1, 2**70)])[1] == [
-        7,
-        2**70,
-        "007",
-        "7",
-    ]
+    labels = [7, 2**70, "007", "7"]
+    assert understood(ratings=[(1, item) for item in labels[::-1]])[1] == labels
 
 
 @pytest.mark.parametrize(
