@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from numbers import Integral
 from typing import NamedTuple
 
-from mallows.arrays import Bools, Ints
+from mallows.arrays import Bools, Floats, Ints
 from mallows.errors import OptionError
 from mallows.group import GroupPosterior
 from mallows.model import RankPosterior
@@ -46,8 +46,8 @@ def describe(
         return []
     columns = zip(
         items.tolist(),
-        posterior.top_probability(items, min(top, len(labels)), among).tolist(),
-        posterior.mean_rank[items].tolist(),
+        _rounded(posterior.top_probability(items, min(top, len(labels)), among)),
+        _rounded(posterior.mean_rank[items]),
         posterior.interval(items, INTERVAL_MASS).tolist(),
         because or [()] * len(items),
         strict=True,
@@ -56,6 +56,11 @@ def describe(
         Entry(labels[item], rank, p_top, mean, (best, worst), [labels[cause] for cause in causes])
         for rank, (item, p_top, mean, (best, worst), causes) in enumerate(columns, offset + 1)
     ]
+
+
+def _rounded(values: Floats) -> list[float]:
+    """Later digits are noise, and would vary with the page's size and the machine's BLAS."""
+    return [float(f"{value:.7g}") for value in values.tolist()]
 
 
 def check_page(n: int, offset: int = 0, top: int = 1) -> None:
