@@ -6,7 +6,7 @@ bar for each place, which more contenders could only raise. A score never falls 
 item that misses the bars with its score at a later place is out.
 """
 
-from collections.abc import Iterator
+from math import isqrt
 from typing import Protocol
 
 import numpy as np
@@ -15,8 +15,9 @@ from mallows.arrays import Bools, Floats, Ints
 from mallows.compiling import kernel
 
 BLOCK = 48
-FEW_ITEMS = 200
-"""Ruling out some of so few costs more than scoring them all."""
+"""Places in a block. In a large catalogue, later blocks grow to the root of its size."""
+CHEAP_CELLS = 5000
+"""Computing this many scores costs about as much as ruling them out."""
 
 
 class Ranked(Protocol):
@@ -40,90 +41,95 @@ class CPRanking:
 
     def page(self, wanted: Bools, n: int, offset: int = 0) -> Ints:
         """`n` of the wanted items from `offset` on. The unwanted still take up their places."""
-        needed = min(offset + n, int(np.count_nonzero(wanted)))
+        available = int(np.count_nonzero(wanted))
+        needed = min(offset + n, available)
         if needed <= offset:
             return np.empty(0, np.int64)
-        found, count = [], 0
-        for block in self._blocks(first_size=needed if wanted.all() else needed + BLOCK // 2):
-            found.append(block[wanted[block]])
-            count += len(found[-1])
-            if count >= needed:
+        is_left, found = np.ones(len(wanted), np.bool_), []
+        placed, count, size = 0, 0, min(needed + min(len(wanted) - available, BLOCK // 3), BLOCK)
+        while count < needed:
+            if count == available - 1:  # the last one comes next, wherever its place is
+                found.append(np.flatnonzero(wanted & is_left))
                 break
+            places = np.arange(placed, min(placed + size, len(wanted))) + 1
+            winners = self._fill(places, np.flatnonzero(is_left))
+            found.append(winners[wanted[winners]])
+            is_left[winners] = False
+            placed, count = placed + size, count + len(found[-1])
+            size = min(2 * size, max(BLOCK, isqrt(len(wanted))))
         return np.concatenate(found)[offset:needed]
 
-    def _blocks(self, first_size: int) -> Iterator[Ints]:
-        n_items = len(self._mean_rank)
-        is_left = np.ones(n_items, np.bool_)
-        # An item's score is at most its ceiling at every place up to its horizon.
-        ceiling, horizon = self._bonus.copy(), np.zeros(n_items, np.int64)
-        placed, size = 0, min(first_size, BLOCK)
-        while placed < n_items:
-            places = np.arange(placed, min(placed + size, n_items)) + 1
-            left = np.flatnonzero(is_left)
-            pool = left if len(left) <= FEW_ITEMS else self._favourites(left, len(places))
-            scores = self._scores(pool, places)
-            winners, bars = _pick(scores, pool, self._mean_rank)
-            if len(pool) < len(left):
-                is_other = is_left.copy()
-                is_other[pool] = False
-                rivals = self._rivals(is_other, places, winners, bars, ceiling, horizon)
-                if len(rivals):
-                    scores = np.concatenate((scores, self._scores(rivals, places)))
-                    winners, _ = _pick(scores, np.concatenate((pool, rivals)), self._mean_rank)
-            yield winners
-            is_left[winners] = False
-            placed, size = places[-1], BLOCK
+    def _fill(self, places: Ints, others: Ints) -> Ints:
+        """Which of the items not yet placed take these places."""
+        trial, end = _Trial(len(places), self._mean_rank), len(places)
 
-    def _favourites(self, left: Ints, count: int) -> Ints:
-        favourites = np.argpartition(self._mean_rank[left], count)[: count + 1]
-        if self._weight:
-            favourites = np.union1d(favourites, np.argpartition(-self._bonus[left], count)[:count])
-        return left[favourites]
+        def admit(items: Ints) -> None:
+            if len(items):
+                trial.admit(items, self._scores(items, places))
 
-    def _rivals(
-        self,
-        is_other: Bools,
-        places: Ints,
-        winners: Ints,
-        bars: Floats,
-        ceiling: Floats,
-        horizon: Ints,
-    ) -> Ints:
-        """The other items that might take one of these places from the trial's winners."""
+        def admit_best(bound: Floats) -> tuple[Ints, Floats]:
+            """Try the most promising of the others, and return those that may still win."""
+            best = _leaders(bound, self._mean_rank[others], len(places) * 3 // 2)
+            admit(others[best])
+            rest = trial.may_win(others, bound, slice(None)) & ~best
+            return others[rest], bound[rest]
 
-        def may_win(items: Ints, bound: Floats, span: slice) -> Bools:
-            lowest = bars[span].min()
-            worst_rank = self._mean_rank[winners[span][bars[span] == lowest]].max()
-            tied = (bound == lowest) & (self._mean_rank[items] <= worst_rank)
-            may: Bools = (bound > lowest) | tied
-            return may
-
-        end = len(places)
-        items = np.flatnonzero(is_other & (self._bonus >= bars.min()))
-        if places[0] > BLOCK:  # the reader is going deep, so bounds that last will pay
-            stale = items[horizon[items] < places[-1]]
-            if len(stale):
-                horizon[stale] = far = min(2 * places[-1], len(horizon))
-                ceiling[stale] = self._scores(stale, np.array([far]))[:, 0]
-        items = items[may_win(items, ceiling[items], slice(end))]
-
-        # Scores climb steeply over the first places, so each halving of k gets its own bound.
-        rivals = [items[:0]]
-        while len(items) * end > FEW_ITEMS * BLOCK // 4:
-            bound = self._scores(items, places[end - 1 : end])[:, 0]
+        if self._weight and len(others) * end > CHEAP_CELLS:
+            others, _ = admit_best(self._bonus[others])  # as no probability is above 1
+        rivals = []
+        while len(others) * end > CHEAP_CELLS:
+            bound = self._scores(others, places[end - 1 : end])[:, 0]
+            if end == len(places):
+                others, bound = admit_best(bound)
+            # Scores climb steeply over the first places, so each halving of k gets its own bound.
             half = max(places[end - 1] // 2 - places[0] + 1, 0)
-            is_rival = may_win(items, bound, slice(half, end))
-            rivals.append(items[is_rival])
-            items = items[~is_rival & may_win(items, bound, slice(half))] if half else items[:0]
-            end = half
-        return np.concatenate((*rivals, items))
+            is_rival = trial.may_win(others, bound, slice(half, end))
+            rivals.append(others[is_rival])
+            others, end = others[trial.may_win(others, bound, slice(half)) & ~is_rival], half
+        admit(np.concatenate((*rivals, others)))
+        return trial.winners
 
     def _scores(self, items: Ints, places: Ints) -> Floats:
-        scores = np.empty((len(items), len(places)))
-        scores[:] = self._bonus[items, None]
-        if self._weight < 1:
-            scores += (1 - self._weight) * np.minimum(self._posterior.log_at_most(items, places), 0)
-        return scores
+        if self._weight == 1:
+            return np.repeat(self._bonus[items, None], len(places), axis=1)
+        logs = np.minimum(self._posterior.log_at_most(items, places), 0, dtype=float, order="C")
+        logs *= 1 - self._weight
+        logs += self._bonus[items, None]
+        return logs
+
+
+class _Trial:
+    """The contest for a block of places among the items admitted so far."""
+
+    def __init__(self, size: int, mean_rank: Floats) -> None:
+        self._mean_rank = mean_rank
+        self.winners, self._bars = np.empty(0, np.int64), np.empty(0)
+        self._items, self._scores = self.winners, np.empty((0, size))
+
+    def admit(self, items: Ints, scores: Floats) -> None:
+        self._items = np.concatenate((self._items, items))
+        self._scores = np.concatenate((self._scores, scores))
+        self.winners, self._bars = _pick(self._scores, self._items, self._mean_rank)
+
+    def may_win(self, items: Ints, bound: Floats, span: slice) -> Bools:
+        """Whether items that score at most `bound` might take a place within the span."""
+        lowest = self._bars[span].min(initial=np.inf)
+        may: Bools = bound > lowest
+        if len(tied := np.flatnonzero(bound == lowest)):
+            weakest = self.winners[span][self._bars[span] == lowest]
+            may[tied] = self._mean_rank[items[tied]] <= self._mean_rank[weakest].max()
+        return may
+
+
+def _leaders(score: Floats, mean_rank: Floats, count: int) -> Bools:
+    """Mark the `count` best, by score and then by mean rank."""
+    cut = max(len(score) - count, 0)
+    bar = np.partition(score, cut)[cut]
+    best: Bools = score > bar
+    tied = np.flatnonzero(score == bar)
+    missing = len(score) - cut - np.count_nonzero(best)
+    best[tied[np.argpartition(mean_rank[tied], missing - 1)[:missing]]] = True
+    return best
 
 
 @kernel

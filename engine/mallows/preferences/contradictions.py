@@ -61,8 +61,9 @@ class Verdict(NamedTuple):
 def judge(statements: Statements, rating_tier: Ints, list_tier: Ints, strict: bool) -> Verdict:
     """Judge statements that hold one rating of a pair at most.
 
-    At equal times, comparisons overrule places and places overrule ratings; within a kind, the
-    better place or rating prevails, and then the first label.
+    At equal times, comparisons overrule places and places overrule ratings. Then the later row
+    prevails among comparisons, as within one request; otherwise the better place or rating does,
+    and last the first label.
     """
     ratings, comparisons = statements.ratings, statements.comparisons
     placements = statements.placements
@@ -125,7 +126,8 @@ def _find_cycles(
     level[len(compared) :] = np.concatenate((list_tier[listed], rating_tier[rated]))
     scale = np.repeat(np.array([2, 1, 0], np.int32), (len(compared), len(listed), len(rated)))
 
-    order = np.lexsort((loser, item, level, -scale, -time, user))
+    seniority = np.concatenate((-compared, level[len(compared) :]))
+    order = np.lexsort((item, seniority, -scale, -time, user))
     start = np.searchsorted(user[order], np.arange(len(statements.users) + 1))
     claims = Claims(start, item[order], loser[order], level[order], scale[order])
     overruled, cycle = find_overruled(claims, len(statements.items), strict)

@@ -138,7 +138,7 @@ def test_progress_executor_and_extra_items(two_camps):
 
 
 def test_a_fit_cut_short_warns():
-    top_tens = np.random.default_rng(0).random((300, 60)).argsort()[:, :10]
+    top_tens = np.random.default_rng(0).random((2000, 200)).argsort()[:, :10]
     with pytest.warns(mallows.ConvergenceWarning, match="max_seconds"):
         assert not mallows.fit(top_lists=top_tens, max_seconds=1e-6).diagnostics.converged
 

@@ -60,7 +60,7 @@ def pairs_of(accepted):
 def brute_force(ratings, comparisons, placements):
     """The implied pairs, and the overruled statements."""
     newest = {row[1]: row for row in sorted(ratings, key=lambda row: (row[3], row[2]))}
-    queue = [((-t, 0, 0, a, b), ("comparison", a, b)) for _, a, b, t in comparisons]
+    queue = [((-t, 0, -at), ("comparison", a, b)) for at, (_, a, b, t) in enumerate(comparisons)]
     queue += [((-t, 1, at, i), ("placement", i, at)) for _, i, at, _, t in placements]
     queue += [((-t, 2, -value, i), ("rating", i, value)) for _, i, value, t in newest.values()]
     accepted, overruled = [], []
@@ -134,6 +134,8 @@ def test_row_order_changes_nothing(seed):
     rng = np.random.default_rng(seed)
     users = [random_user(rng, user) for user in range(3)]
     said = pooled(users)
+    # Among comparisons of one instant, the order of the rows is the order in time.
+    said[1] = [(*row[:3], row[3] + at / 100) for at, row in enumerate(said[1])]
     shuffled = [[rows[at] for at in rng.permutation(len(rows))] for rows in said]
     first, second = combine(statements_of(*said)), combine(statements_of(*shuffled))
     np.testing.assert_equal(first.preferences(), second.preferences())
