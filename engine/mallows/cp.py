@@ -103,7 +103,8 @@ class _Trial:
 
     def __init__(self, size: int, mean_rank: Floats) -> None:
         self._mean_rank = mean_rank
-        self.winners, self._bars = np.empty(0, np.int64), np.empty(0)
+        self.winners: Ints = np.empty(0, np.int64)
+        self._bars: Floats = np.empty(0)
         self._items, self._scores = self.winners, np.empty((0, size))
 
     def admit(self, items: Ints, scores: Floats) -> None:

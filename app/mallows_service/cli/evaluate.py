@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from mallows.progress import progress_bar
 from mallows_service.cli.fit_flags import given_options
 from mallows_service.cli.output import JsonFlag, print_json, print_table
-from mallows_service.cli.progress import progress_bar
 
 if TYPE_CHECKING:
     from mallows.evaluation import Evaluation

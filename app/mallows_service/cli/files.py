@@ -98,7 +98,7 @@ def export(
 def import_with_progress(
     database: "Database", path: Path, options: "ImportOptions"
 ) -> "ImportReport":
-    from mallows_service.cli.progress import progress_bar
+    from mallows.progress import progress_bar
     from mallows_service.files.importing import import_file
 
     with progress_bar() as show:

@@ -10,8 +10,6 @@ from numbers import Integral
 from typing import Any
 
 from pydantic import ValidationError
-from rich.console import Console
-from rich.progress import Progress
 
 from mallows.arrays import Floats
 from mallows.errors import ConvergenceWarning, OptionError
@@ -20,6 +18,7 @@ from mallows.library.result import Fit
 from mallows.options import FitOptions
 from mallows.preferences.labels import Label
 from mallows.preferences.statements import Statements
+from mallows.progress import progress_bar
 from mallows.recommender import Recommender
 from mallows.runtime import Runtime, usable_cores
 
@@ -130,13 +129,6 @@ def _runtime(
         if executor is None:
             executor = ThreadPoolExecutor(threads or usable_cores())
             stack.callback(executor.shutdown, cancel_futures=True)
-        if callable(progress):
-            yield Runtime(executor, progress)
-        elif progress:
-            bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
-            task = bar.add_task("starting", total=1)
-            yield Runtime(
-                executor, lambda stage, share: bar.update(task, description=stage, completed=share)
-            )
-        else:
-            yield Runtime(executor)
+        if progress and not callable(progress):
+            progress = stack.enter_context(progress_bar())
+        yield Runtime(executor, progress) if callable(progress) else Runtime(executor)

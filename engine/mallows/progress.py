@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, float], None]]:
-    """A function that shows a stage and a share. Only a terminal gets the bar."""
+    """A function that shows a stage and a share. Only a terminal or a notebook gets the bar."""
     from rich import progress as rich
     from rich.console import Console
 
@@ -18,7 +18,7 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
         rich.TimeElapsedColumn(),
         console=console,
         transient=True,
-        disable=not console.is_terminal,
+        disable=not (console.is_terminal or console.is_jupyter),
     ) as bar:
         task = bar.add_task("starting", total=1)
         # A full bar would stop the clock, and a later stage may start it over.
