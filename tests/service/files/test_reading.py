@@ -239,6 +239,7 @@ REFUSALS = [
     ("user,a,b\nx,1,2\n", {"kind": "comparisons"}, "is the winner"),
     ("a,b,c\n1,2,2\n", {"kind": "rankings"}, "line 2: 'b' and 'c' both have the rank 2"),
     ("a,b,c\n1,2,7\n", {"kind": "rankings"}, "line 2: the rank 7 is past"),
+    ("user\nx\n", {"kind": "rankings"}, "is an item or a rank"),
     ("a,b,a\n1,2,3\n", {"kind": "rankings"}, "two columns are named 'a'"),
     ("1,2,3\n2,1,3\n", {"kind": "rankings"}, "line 1: .* header option"),
     ("wer,a,b\nx,1,2\ny,2,1\n", {"kind": "rankings"}, "columns=user"),

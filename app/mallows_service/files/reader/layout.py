@@ -114,6 +114,8 @@ def _wide_layout(header: Row, vocabulary: Vocabulary, start: int) -> Layout:
         if not 0 <= places.get(name, -1) < _width(header):
             raise ValueError(f"no column of {shown_row(header)} is the {name}")
     items = {i: header[i] for i in range(_width(header)) if i not in places.values()}
+    if not items:
+        raise ValueError(f"no column of {shown_row(header)} is an item or a rank")
     return Layout(start, header, _width(header), places, items)
 
 
