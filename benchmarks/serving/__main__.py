@@ -1,0 +1,27 @@
+import argparse
+from contextlib import nullcontext
+
+from benchmarks.serving import routes, targets
+from tests.postgres import Postgres
+
+TABLES = {
+    "targets": (targets.measure, ("What", "Measured", "Target")),
+    "routes": (routes.measure, ("Route, median ms", "Movie job", "All movies", routes.LARGE)),
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description="Time the API through real servers.")
+    parser.add_argument("table", nargs="?", choices=TABLES, default="targets")
+    parser.add_argument("--database", choices=("sqlite", "postgres"), help="by default, both")
+    arguments = parser.parse_args()
+    measure, headers = TABLES[arguments.table]
+    for name in [arguments.database] if arguments.database else ["sqlite", "postgres"]:
+        print(f"\nOn {name}:\n\n| {' | '.join(headers)} |\n{'|---' * len(headers)}|")
+        with Postgres(durable=True) if name == "postgres" else nullcontext() as postgres:
+            for row in measure(postgres):
+                print(f"| {' | '.join(row)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
