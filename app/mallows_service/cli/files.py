@@ -50,10 +50,12 @@ def import_(
     json: JsonFlag = False,
 ) -> None:
     """Load a file of ratings, items, comparisons or rankings, or an export."""
+    from mallows_service.files.importing import collect_garbage_rarely
     from mallows_service.schemas.imports import ImportOptions
     from mallows_service.settings import load_settings
     from mallows_service.storage.migrate import open_database
 
+    collect_garbage_rarely()
     options = ImportOptions(**{name: context.params[name] for name in ImportOptions.model_fields})
     with _on_disk(file) as path, open_database(load_settings()) as database:
         report = import_with_progress(database, path, options)

@@ -1,5 +1,6 @@
 """Importing a file: read it, stage it, merge it."""
 
+import gc
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing
@@ -32,6 +33,12 @@ def import_file(
     return tally.report()
 
 
+def collect_garbage_rarely() -> None:
+    """For a process that only imports. Rows form no cycles, yet looking for some takes a fifth
+    of its time."""
+    gc.set_threshold(100_000)
+
+
 def import_in_child(settings: Settings, path: Path, options: ImportOptions) -> ImportReport:
     """For a server: a long import in a thread would fight every request for the interpreter."""
     died = UnavailableError("the import ended early; the server may be short of memory or disk")
@@ -40,5 +47,6 @@ def import_in_child(settings: Settings, path: Path, options: ImportOptions) -> I
 
 
 def _import(settings: Settings, path: Path, options: ImportOptions) -> Iterator[ImportReport]:
+    collect_garbage_rarely()
     with Database(settings) as database:
         yield import_file(database, path, options)

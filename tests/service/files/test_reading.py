@@ -211,7 +211,7 @@ REFUSALS = [
     ('[{"user": 1}]', {}, "line 1: this is one JSON document"),
     (json_lines(*ROWS) + '{"user": ', {}, "line 4: is not a JSON object"),
     (json_lines(ROWS[0] | {"user": True}), {}, "line 1: the user 'True' is neither"),
-    (json_lines(ROWS[0] | {"item": [1]}), {}, "line 1: the item .* is not a single value"),
+    (json_lines(ROWS[0] | {"item": [1]}), {}, "line 1: the item .* is neither text nor a number"),
     (CLEAN + "a,b,good,1\n", {}, "line 5: the rating 'good' is not a number"),
     (CLEAN + "a,b,1e999,1\n", {}, "line 5: .* not a finite number"),
     (CLEAN + ",b,3,1\n", {}, "line 5: the user is missing"),

@@ -6,14 +6,8 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any
 
-from mallows_service.files.reader.cells.labels import (
-    Labels,
-    Parser,
-    cached,
-    flag,
-    listed_ids,
-    nested,
-)
+from mallows_service.files.reader.cells.labels import Labels, flag, listed_ids, nested
+from mallows_service.files.reader.cells.memo import Memo, Parser
 from mallows_service.files.reader.cells.numbers import Numbers, is_missing, is_number
 from mallows_service.files.reader.cells.times import Times
 from mallows_service.files.reader.formats.table import Row, Table, is_blank
@@ -66,8 +60,6 @@ def fields_of(
         if name == "genres":
             return Field("tags", itemgetter(slice(place, None)), _genres)
         parsers: dict[str, Parser] = {
-            "rating": cached(numbers.parse),
-            "rank": cached(numbers.rank),
             "title": labels.title,
             "tags": labels.tags(cells),
             "items": lambda cell: listed_ids(cell, gaps=True),
@@ -75,11 +67,15 @@ def fields_of(
             "hidden": flag,
             "top": flag,
         }
-        return Field(name, pick, parsers.get(name) or labels.ids(cells))
+        if name in parsers:
+            return Field(name, pick, parsers[name])
+        numeric = {"rating": numbers.parse, "rank": numbers.rank}
+        memo = Memo(numeric[name]) if name in numeric else labels.ids(cells)
+        return Field(name, pick, memo, memo.parse_all)
 
     fields = [field(name, place) for name, place in layout.places.items()]
     if layout.others and table.kind == "rankings":
-        ranks = cached(Numbers((), options.decimal, table.separator).rank)
+        ranks = Memo(Numbers((), options.decimal, table.separator).rank)
         fields.append(Field("items", lambda row: row, _wide_ranking(layout, sample, labels, ranks)))
     elif layout.others:
         fields.append(Field("attributes", lambda row: row, _attributes(layout, labels)))
@@ -99,11 +95,9 @@ def _constant(name: str, value: object) -> Field:
 def _parsed(parse: Parser, cell: Any, subject: str) -> Any:
     try:
         return parse(cell)
-    except TypeError:  # a list or an object, which no cache can hold
-        cause = "is not a single value"
     except ValueError as error:
-        cause = str(error)
-    raise ValueError(f"{subject} {cause}" if is_blank(cell) else f"{subject} {shown(cell)} {cause}")
+        value = "" if is_blank(cell) else f" {shown(cell)}"
+        raise ValueError(f"{subject}{value} {error}") from None
 
 
 def _genres(flags: Row) -> list[str]:
@@ -127,7 +121,7 @@ def _holds_remarks(sample: list[Row], place: int) -> bool:
     return len(cells) > 1 and all(cell[0].isalpha() for cell in cells)
 
 
-def _wide_ranking(layout: Layout, sample: list[Row], labels: Labels, parse_rank: Parser) -> Parser:
+def _wide_ranking(layout: Layout, sample: list[Row], labels: Labels, parse_rank: Memo) -> Parser:
     """From a row of ranks to the items in order, with None at each place that is not known."""
     columns = list(layout.others)
     remarks = {place for place in columns if _holds_remarks(sample, place)}
@@ -141,8 +135,8 @@ def _wide_ranking(layout: Layout, sample: list[Row], labels: Labels, parse_rank:
     def ranks_in(row: Row) -> list[int]:
         if remarks:
             row = [c if i not in remarks or is_number(c) else None for i, c in enumerate(row)]
-        with suppress(ValueError, TypeError):
-            return [parse_rank(row[place]) for place in columns]
+        with suppress(ValueError):
+            return parse_rank.parse_all([row[place] for place in columns])
         named = zip(columns, items, strict=True)
         return [_parsed(parse_rank, row[i], f"under {shown(item)}, the rank") for i, item in named]
 

@@ -98,7 +98,7 @@ class _Rows:
     def _by_column(
         self, lines: list[int], rows: list[Row]
     ) -> tuple[list[int], dict[str, list[Any]]] | None:
-        with suppress(ValueError, TypeError):
+        with suppress(ValueError):
             if set(map(len, rows)) <= {self._layout.width}:
                 return lines, {field.name: field.of_rows(rows) for field in self._fields}
         return None

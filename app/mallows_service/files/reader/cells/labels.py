@@ -1,19 +1,17 @@
 """Ids, titles, tags and flags."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
-from functools import lru_cache
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
 
+from mallows_service.files.reader.cells.memo import Memo, Parser
 from mallows_service.files.reader.formats.table import is_blank
 from mallows_service.schemas.fields import TextId
 from mallows_service.schemas.problems import causes_of, summarise
-
-Parser = Callable[[Any], Any]
 
 FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 """Text that a spreadsheet might run. An apostrophe in front keeps it text, and reading drops it."""
@@ -26,11 +24,6 @@ FLAGS |= dict.fromkeys(["false", "f", "no", "n", "0"], False)
 _check_id = TypeAdapter(TextId).validate_python
 
 
-def cached(parse: Parser) -> Parser:
-    """A column holds few different values, so most cells cost one look-up."""
-    return lru_cache(maxsize=1 << 18, typed=True)(parse)
-
-
 def escaped(text: str) -> str:
     return f"'{text}" if FORMULA.match(text) else text
 
@@ -40,7 +33,7 @@ class Labels:
 
     def __init__(self, exactly: bool) -> None:
         self._exactly = exactly
-        self.id = cached(self._id)
+        self.id = Memo(self._id)
 
     def text(self, cell: Any) -> str:
         if type(cell) is str:
@@ -60,12 +53,12 @@ class Labels:
             return str(cell)
         raise ValueError("is missing" if cell is None else "is neither text nor a number")
 
-    def ids(self, sample: Sequence[Any]) -> Parser:
+    def ids(self, sample: Sequence[Any]) -> Memo:
         """A column with nothing but the likes of `12.0` held whole numbers before it was saved."""
         texts = [str(cell).strip() for cell in sample if not is_blank(cell)]
         if self._exactly or not texts or not all(map(FLOAT_ID.fullmatch, texts)):
             return self.id
-        return cached(lambda cell: FLOAT_ID.sub(r"\1", self.id(cell)))
+        return Memo(lambda cell: FLOAT_ID.sub(r"\1", self.id(cell)))
 
     def title(self, cell: Any) -> str | None:
         return None if cell is None or (is_blank(cell) and not self._exactly) else self.text(cell)
@@ -130,5 +123,5 @@ def listed_ids(cell: Any, gaps: bool) -> list[Any]:
         raise ValueError("is not a list")
     try:
         return [None if gaps and entry is None else _EXACT.id(entry) for entry in entries]
-    except (ValueError, TypeError):
+    except ValueError:
         raise ValueError("holds an entry that is no valid id") from None

@@ -9,7 +9,7 @@ from typing import Any
 
 from dateutil import parser
 
-from mallows_service.files.reader.cells.labels import cached
+from mallows_service.files.reader.cells.memo import Memo
 from mallows_service.files.reader.cells.numbers import Numbers, is_missing
 from mallows_service.schemas.limits import FIRST_TIMESTAMP, LAST_TIMESTAMP
 
@@ -45,14 +45,14 @@ class Times:
         self._unix = not (self._compact or self._serial)
         self._numbers = numbers
         # dateutil is slow, but a file has few different days, and a day has few different seconds.
-        self._midnight, self._clock = cached(self._parse_day), cached(_parse_clock)
+        self._midnight, self._clock = Memo(self._parse_day), Memo(_parse_clock)
 
     def parse_all(self, cells: Sequence[Any]) -> list[float]:
         """A column of whole Unix seconds, the usual kind, needs no look at each cell."""
-        with suppress(TypeError, ValueError):
-            if "".join(cells).isdecimal() and self._unix:
+        with suppress(TypeError, ValueError, OverflowError):
+            if self._unix and (set(map(type, cells)) == {int} or "".join(cells).isdecimal()):
                 seconds = list(map(float, cells))
-                if max(seconds) <= LAST_IN_SECONDS:
+                if min(seconds) >= 0 and max(seconds) <= LAST_IN_SECONDS:
                     return seconds
         return list(map(self.parse, cells))
 

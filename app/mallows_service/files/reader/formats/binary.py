@@ -15,11 +15,12 @@ from typing import Any
 from mallows_service.errors import InvalidError, ServiceError, TooLargeError
 from mallows_service.files.child import in_child
 from mallows_service.files.limits import MAX_DECODER_BYTES, MAX_NOTE_ROWS
-from mallows_service.files.reader.formats.table import BLOCK_ROWS, Block, Row, Table, filled
+from mallows_service.files.reader.formats.table import Block, Row, Table, filled
 from mallows_service.files.reader.formats.unpacking import check_unpacked_size
 from mallows_service.files.reader.names import Vocabulary
 from mallows_service.files.tally import shown
 
+BLOCK_ROWS = 2_000
 TOO_HUNGRY = f"the file is damaged, or needs over {MAX_DECODER_BYTES >> 30} GB to decode"
 
 Decoder = Callable[[Path, Vocabulary, float], Iterator[Any]]

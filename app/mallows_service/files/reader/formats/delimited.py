@@ -5,18 +5,19 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain
+from itertools import accumulate, chain, compress, islice
+from operator import itemgetter
 from typing import Any
 
 from mallows_service.errors import InvalidError, TooLargeError
 from mallows_service.files.limits import MAX_NOTE_ROWS, MAX_ROW_BYTES
-from mallows_service.files.reader.formats.table import BLOCK_ROWS, Block, Row, Table
+from mallows_service.files.reader.formats.table import Block, Row, Table
 from mallows_service.files.reader.formats.text import Text
 from mallows_service.files.reader.names import Vocabulary
 
 SEPARATORS = {"::": "\x1f", "tab": "\t", ";": ";", ",": ",", "|": "|", "space": " "}
 SAMPLE_LINES = 200
-BLOCK_BYTES = 1 << 20
+LINE_END = re.compile(r"\r\n?|\n")
 
 
 def read_delimited(text: Text, vocabulary: Vocabulary) -> Table:
@@ -53,30 +54,42 @@ def _separator_of(text: Text, vocabulary: Vocabulary) -> str:
 
 
 def _blocks(text: Text, name: str) -> Iterator[Block]:
-    line, held = 1, 0
+    """A block for each chunk of lines, running on into the next if a quoted cell does."""
+    first_line, lines_given, held = 1, 0, 0
 
     def chunks() -> Iterator[list[str]]:
-        nonlocal held
+        nonlocal lines_given, held
         for chunk in text.chunks():
-            if held > BLOCK_BYTES + MAX_ROW_BYTES:
-                raise TooLargeError(f"line {line}: the row is over {MAX_ROW_BYTES >> 20} MB long")
-            held += sum(map(len, chunk))
+            if held > MAX_ROW_BYTES:
+                where = f"line {_line_numbers(rows, first_line)[-1]}"
+                raise TooLargeError(f"{where}: the row is over {MAX_ROW_BYTES >> 20} MB long")
+            lines_given, held = lines_given + len(chunk), held + sum(map(len, chunk))
             yield chunk
 
     reader = _reader(chain.from_iterable(chunks()), name)
-    lines: list[int] = []
-    rows: list[Row] = []
-    try:
-        for row in reader:
-            if row and (row[0].strip() or "".join(row).strip()):
-                lines.append(line)
-                rows.append(row)
-            line = reader.line_num + 1
-            if len(rows) == BLOCK_ROWS or held > BLOCK_BYTES:
-                yield Block(lines, rows, text.done)
-                lines, rows, held = [], [], 0
-    except csv.Error as error:
-        # Never skipped, because there is no telling where the next row starts.
-        cause = "a quote is not closed at the end of its cell, or the cell is too long"
-        raise InvalidError(f"line {line}: {cause} ({error})") from None
-    yield Block(lines, rows, 1.0)
+    while True:
+        rows: list[Row] = []
+        try:
+            rows.extend(islice(reader, 1))
+            rows.extend(islice(reader, lines_given - reader.line_num))
+        except csv.Error as error:
+            # Never skipped, because there is no telling where the next row starts.
+            cause = "a quote is not closed at the end of its cell, or the cell is too long"
+            where = f"line {_line_numbers(rows, first_line)[-1]}"
+            raise InvalidError(f"{where}: {cause} ({error})") from None
+        if not rows:
+            return
+        lines = list(range(first_line, reader.line_num + 1))
+        if len(lines) > len(rows):
+            lines = _line_numbers(rows, first_line)[:-1]
+        if not (all(rows) and all(map(str.strip, map(itemgetter(0), rows)))):
+            kept = list(map(str.strip, map("".join, rows)))
+            lines, rows = list(compress(lines, kept)), list(compress(rows, kept))
+        yield Block(lines, rows, text.done)
+        first_line, held = reader.line_num + 1, 0
+
+
+def _line_numbers(rows: list[Row], first: int) -> list[int]:
+    """The line on which each row starts, and then the line after them."""
+    heights = (1 + len(LINE_END.findall(" ".join(row))) for row in rows)
+    return list(accumulate(heights, initial=first))

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from mallows_service.schemas.imports import Kind
 
 Row = Sequence[Any]
-BLOCK_ROWS = 2_000
 
 
 class Block(NamedTuple):
