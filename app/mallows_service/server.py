@@ -16,7 +16,7 @@ from uvicorn.supervisors import Multiprocess
 
 from mallows_service.errors import SetupError
 from mallows_service.fits.worker import run_worker
-from mallows_service.keys import ensure_keys
+from mallows_service.keys import ensure_keys, key_file
 from mallows_service.monitoring.logs import configure_logging
 from mallows_service.processes import end_with_parent, supervised
 from mallows_service.settings import Settings
@@ -39,6 +39,8 @@ def serve(
     configure_logging(settings)
     with open_database(settings) as database:  # here a fault is one clear line, not one a process
         ensure_keys(database)
+    if key_file(settings).exists():
+        log.info("The keys are in %s; `mallows keys show` prints them", key_file(settings))
     config = uvicorn.Config(
         partial(_create_app, settings),
         factory=True,

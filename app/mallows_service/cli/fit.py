@@ -31,28 +31,18 @@ def fit(context: typer.Context, json: JsonFlag = False) -> None:
 
 def fit_with_progress(database: "Database", options: "FitOptions") -> "Fit":
     """Show a bar on a terminal, and elsewhere a line for each stage. Raise unless it succeeds."""
-    from rich import progress as rich
-    from rich.console import Console
-
+    from mallows.progress import progress_bar
     from mallows_service.fits.foreground import fit_and_wait
 
     # The outcome is reported below, so the worker's own warnings would only repeat it.
     logging.getLogger("mallows_service.fits").addHandler(logging.NullHandler())
-    columns = "{task.description:12}", rich.BarColumn(), rich.TaskProgressColumn()
-    console, stages = Console(stderr=True), set()
-    with rich.Progress(
-        *columns,
-        rich.TimeElapsedColumn(),
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-    ) as bar:
-        task = bar.add_task("starting", total=1)
+    stages = set()
+    with progress_bar() as draw:
 
         def show(fit: "Fit") -> None:
             stage = fit.stage or "starting"
-            bar.update(task, description=stage, completed=fit.progress)
-            if not console.is_terminal and stage not in stages:
+            draw(stage, fit.progress)
+            if stage not in stages and not sys.stderr.isatty():
                 stages.add(stage)
                 print(f"Fit {fit.id}: {stage} ({fit.progress:.0%})", file=sys.stderr)
 

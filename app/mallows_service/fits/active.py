@@ -16,7 +16,8 @@ from typing import Self
 from sqlalchemy import select, update
 
 from mallows_service.errors import ServiceError, UnavailableError
-from mallows_service.fits.leases import RUNNING, WATCH_SECONDS
+from mallows_service.fits.leases import PUBLISHING, RUNNING, WATCH_SECONDS
+from mallows_service.fits.records import locked
 from mallows_service.fits.storage import DamagedFitError, LoadedFit, load_fit, read_chunks
 from mallows_service.fits.tables import ACTIVE_FIT_ID, fits
 from mallows_service.storage.database import Database
@@ -30,7 +31,7 @@ Version = tuple[int, str]
 """A fit's id and checksum. Two attempts at one fit may store different draws."""
 
 _WANTED = select(fits.c.id, fits.c.checksum, fits.c.status).where(
-    (fits.c.id == ACTIVE_FIT_ID) | (RUNNING & (fits.c.stage == "publishing"))
+    (fits.c.id == ACTIVE_FIT_ID) | (RUNNING & (fits.c.stage == PUBLISHING))
 )
 
 
@@ -89,7 +90,7 @@ class ActiveFit:
             self._wake.wait(WATCH_SECONDS)
 
     def _look(self) -> None:
-        with self._database.read() as connection:
+        with self._database.query() as connection:
             rows = connection.execute(_WANTED).all()
         now = time.monotonic()
         self._unloadable = {fit: until for fit, until in self._unloadable.items() if until > now}
@@ -139,5 +140,5 @@ class ActiveFit:
 
     def _count_loader(self, version: Version, step: int) -> None:
         same = (fits.c.id == version[0]) & (fits.c.checksum == version[1])
-        with self._database.write() as connection:
+        with locked(self._database) as connection:
             connection.execute(update(fits).where(same).values(loaders=fits.c.loaders + step))

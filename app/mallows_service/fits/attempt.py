@@ -11,13 +11,12 @@ from typing import TypeVar
 from mallows.options import FitOptions
 from mallows_service.errors import UnavailableError
 from mallows_service.fits.child import Child, Chunk, Crash, Failure, Progress, Result
-from mallows_service.fits.leases import WATCH_SECONDS, Lease, LeaseLostError
+from mallows_service.fits.leases import PUBLISHING, WATCH_SECONDS, Lease, LeaseLostError
 
 log = logging.getLogger(__name__)
 
 Outcome = TypeVar("Outcome")
 
-PUBLISHING = Progress("publishing", 0.99)
 RENEW_SECONDS = 0.25
 OUTAGE_SECONDS = 300
 """How long a finished fit waits for the database to take it."""
@@ -86,9 +85,9 @@ class Attempt:
         """Let API processes see the fit and load it, so that no request waits for the switch."""
         deadline, pause = time.monotonic() + LOADING_SECONDS, 2 * WATCH_SECONDS
         with suppress(UnavailableError):
-            self._lease.renew(*PUBLISHING)
+            self._lease.renew(PUBLISHING, 0.99)
             while not self._stop.wait(pause) and time.monotonic() < deadline:
-                if not self._lease.renew(*PUBLISHING):
+                if not self._lease.renew(PUBLISHING, 0.99):
                     return
                 pause = WATCH_SECONDS
 

@@ -86,7 +86,7 @@ def _main(settings: Settings, pipe: Connection) -> None:
     end_with_parent(signal.SIGKILL)
     # A service manager may signal every process at once. That is no crash: the worker ends us.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    os.nice(NICENESS)  # requests come first
+    os.nice(max(0, NICENESS - os.nice(0)))  # requests come first
     configure_logging(settings)
     from mallows_service.fits.computation import compute  # the worker itself never loads Numba
 

@@ -30,7 +30,7 @@ def compute(settings: Settings, options: dict[str, Any], send: Callable[[Message
         recommender = _fit(settings, FitOptions(**options), send)
         send(Progress("storing", 0.98))
         recommender.warm_up()  # compiled here, API processes need only load the kernels
-        _send_draws(recommender, send)
+        send_draws(recommender, send)
     except UnavailableError as error:
         send(Crash(str(error)))
     except (MallowsError, ServiceError, ValidationError) as error:
@@ -50,7 +50,7 @@ def _fit(settings: Settings, options: FitOptions, send: Callable[[Message], None
         return Recommender.fit(statements, options, runtime.part(0.02, 0.98))
 
 
-def _send_draws(recommender: Recommender, send: Callable[[Message], None]) -> None:
+def send_draws(recommender: Recommender, send: Callable[[Message], None]) -> None:
     data = recommender.to_bytes()
     for position, start in enumerate(range(0, len(data), CHUNK_BYTES)):
         send(Chunk(position, data[start : start + CHUNK_BYTES]))

@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 MAX_CRASHES = 3
 WATCH_SECONDS = 0.1
 """How often workers look for work, and API processes for a new fit."""
+PUBLISHING = "publishing"
+"""The stage at which API processes load a fit that is about to become active."""
 RUNNING = fits.c.status == "running"
 LAPSED = RUNNING & (fits.c.lease_until < Clock())
 
@@ -101,7 +103,7 @@ def claim(database: Database, only: int | None = None) -> Lease | None:
     waiting = fits.c.status == "queued"
     if only is not None:
         waiting &= fits.c.id == only
-    with database.read() as connection:  # an idle worker takes no lock
+    with database.query() as connection:  # an idle worker takes no lock
         if connection.scalar(select(fits.c.id).where(waiting | LAPSED).limit(1)) is None:
             return None
     with locked(database) as connection:

@@ -31,6 +31,7 @@ def request_fit(database: Database, options: dict[str, Any]) -> Fit:
         change(connection, fit_id, automatic=False)
         for fit in list_fits(connection, UNFINISHED, fits.c.automatic):
             discard(connection, fit.id, "cancelled", note=f"It made way for fit {fit_id}.")
+        prune(connection, database.settings.keep_fits)
         return get_fit(connection, fit_id)
 
 

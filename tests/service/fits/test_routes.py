@@ -5,6 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from mallows.options import FitOptions
+from mallows.preferences.statements import Statements
+from mallows.recommender import Recommender
+from mallows.runtime import Runtime
 from mallows_service.fits import computation, queue
 from mallows_service.fits.leases import claim
 from tests.service.calls import get, problem
@@ -72,10 +76,20 @@ def test_draws_and_traces_are_those_of_the_fit(client, database):
     assert reply["traces"] == {name: s[:, ::5].tolist() for name, s in model.traces().items()}
 
 
+@pytest.mark.sqlite_only
+def test_a_fit_of_likes_alone_has_empty_traces(client, database):
+    likes = Statements.from_labels(
+        ratings=(["ann", "ann", "bob"], ["a", "b", "a"], [1, 1, 1], None)
+    )
+    fit = publish(database, Recommender.fit(likes, FitOptions(model="personal"), Runtime()))
+    traces = get(client, f"/admin/fits/{fit.id}/traces")["traces"]
+    assert traces and not any(series for chains in traces.values() for series in chains)
+
+
 def test_an_infinite_rhat_is_null(client, database):
     stuck = replace(small_recommender().diagnostics, max_rhat=math.inf, min_ess=math.nan)
     messages = []
-    computation._send_draws(replace(small_recommender(), diagnostics=stuck), messages.append)
+    computation.send_draws(replace(small_recommender(), diagnostics=stuck), messages.append)
     lease = start(database)
     lease.seal(messages[-1].columns)
     diagnostics = get(client, f"/admin/fits/{lease.fit_id}")["diagnostics"]

@@ -89,8 +89,10 @@ def get_fit_traces(
     points: Annotated[int, Query(ge=1, le=5000, description="The most in a series.")] = 250,
 ) -> FitTraces:
     """Thinned traces by which to judge the mixing, and the elbow of `clusters=auto`."""
-    recommender = load_fit(database_of(request), fit_id).recommender
-    traces = recommender.model.traces()
-    step = max((math.ceil(series.shape[1] / points) for series in traces.values()), default=1)
+    fit = request.app.state.active_fit.current
+    if fit is None or fit.id != fit_id:
+        fit = load_fit(database_of(request), fit_id)
+    traces = fit.recommender.model.traces()
+    step = max([1, *(math.ceil(series.shape[1] / points) for series in traces.values())])
     thinned = {name: series[:, ::step].tolist() for name, series in traces.items()}
-    return FitTraces(traces=thinned, step=step, elbow=list(recommender.diagnostics.elbow))
+    return FitTraces(traces=thinned, step=step, elbow=list(fit.recommender.diagnostics.elbow))
