@@ -11,10 +11,10 @@ FROM python:3.13-slim
 COPY --from=build /opt/mallows /opt/mallows
 # Kernels are compiled for the CPU that runs them, so they are cached in the volume, not the image.
 ENV PATH=/opt/mallows/bin:$PATH \
+    HOME=/data \
     MALLOWS_DATA_DIR=/data \
     NUMBA_CACHE_DIR=/data/kernels
-RUN install -d -o 10001 -g 10001 -m 700 /data \
-    && useradd --uid 10001 --home-dir /data --no-create-home mallows
+RUN install -d -o 10001 -g 10001 -m 700 /data
 USER 10001:10001
 WORKDIR /data
 VOLUME /data

@@ -46,14 +46,14 @@ def spawned_by(process):
 class Command:
     """A command in the background. Use it in a `with`, which ends it and all that it started."""
 
-    def __init__(self, environment, *arguments, program=MALLOWS):
+    def __init__(self, environment, *arguments, program=MALLOWS, **options):
         self._output = tempfile.NamedTemporaryFile("a", prefix="mallows-log-")  # noqa: SIM115
         self.process = psutil.Popen(
             [program, *map(str, arguments)],
-            env=os.environ | environment,
             stdin=subprocess.DEVNULL,
             stdout=self._output,
             stderr=self._output,
+            **{"env": os.environ | environment} | options,
         )
 
     @property
@@ -92,7 +92,7 @@ class Server(Command):
 
     def __enter__(self):
         try:
-            eventually(self._is_live)
+            self.wait_until_live()
         except BaseException as error:
             self.__exit__(error)
             raise
@@ -101,6 +101,9 @@ class Server(Command):
     def __exit__(self, *failure):
         self.http.close()
         super().__exit__(*failure)
+
+    def wait_until_live(self):
+        eventually(self._is_live)
 
     def _is_live(self):
         assert self.process.poll() is None, "the server has exited"
