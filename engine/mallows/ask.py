@@ -17,6 +17,8 @@ ASKED_ABOUT = 30
 """Questions pair off this many items, or more if very many questions are wanted."""
 LEARNED_ABOUT = 60
 """The ranks of this many items measure what an answer teaches."""
+SURELY_KNOWN = 10
+"""So many items of most interest count as known; the others, in proportion to their interest."""
 
 
 class Question(NamedTuple):
@@ -39,6 +41,11 @@ def choose_questions(
     answers = _centred(scores[:, first] > scores[:, second])
     ranks = _centred(scores.argsort(axis=1).argsort(axis=1))
 
+    # An answer comes only from someone who knows both items.
+    lead = np.sort(log_interest[items])[-min(SURELY_KNOWN, len(items))]
+    known = np.where(unassessed[items], np.exp(np.minimum(log_interest[items] - lead, 0)), 1)
+    chance = known[first] * known[second]
+
     covariance = answers.T @ ranks
     variance = np.square(answers).sum(axis=0)
     is_open = variance > 0
@@ -46,7 +53,7 @@ def choose_questions(
     chosen: list[tuple[int, int]] = []
     while len(chosen) < n and is_open.any():
         # Adding one draw's worth of variance keeps rare answers from looking informative.
-        gain = np.square(covariance).sum(axis=1) / (variance + 1)
+        gain = chance * np.square(covariance).sum(axis=1) / (variance + 1)
         best = np.where(is_open, gain, -1).argmax()
         chosen.append((int(items[first[best]]), int(items[second[best]])))
         is_open[best] = False
