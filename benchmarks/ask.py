@@ -74,7 +74,10 @@ def try_person(fit, stars, rng):
         [question[:2] for question in stranger.ask(QUESTIONS, items=stars)],
         asked_in_turn(fit, stars),
     )
-    unrestricted = [question[:2] for question in stranger.ask(QUESTIONS)], random_pairs(fit.items, rng)
+    unrestricted = (
+        [question[:2] for question in stranger.ask(QUESTIONS)],
+        random_pairs(fit.items, rng),
+    )
     return [
         *(pair_accuracy(answering(fit, stars, pairs), stars) for pairs in interviews),
         *(np.mean([a in stars and b in stars for a, b in pairs]) for pairs in unrestricted),

@@ -41,7 +41,9 @@ def preparation():
         ratings = rng.integers((count // 140, 10_000, 5), size=(count, 3))
         yield row(f"Prepare {count:,} ratings", seconds(prepare, {"ratings": ratings}))
     comparisons = rng.integers((10_000, 1000, 1000), size=(10**6, 3))
-    yield row("Prepare 1,000,000 random comparisons", seconds(prepare, {"comparisons": comparisons}))
+    yield row(
+        "Prepare 1,000,000 random comparisons", seconds(prepare, {"comparisons": comparisons})
+    )
 
     def one_user(columns):
         combine(Statements.from_labels(columns)).preferences()
