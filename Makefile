@@ -10,6 +10,7 @@ demo: .venv/with-demo
 	@$(BIN)/mallows demo $(ARGS)
 
 test: .venv/with-dev
+	$(BIN)/python -m tests.compile_kernels
 	$(BIN)/pytest --numprocesses $(JOBS) --dist worksteal $(ARGS)
 
 lint: .venv/with-dev
@@ -18,9 +19,11 @@ lint: .venv/with-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Builds the wheel, and tries it in a clean environment.
 wheel: .venv/with-dev
 	rm -rf dist
 	$(BIN)/python -m build --wheel
+	$(BIN)/python -m tests.check_install dist/*.whl
 
 # Moves every pin to the newest release. Run it with the oldest Python that we support.
 pins:
