@@ -25,12 +25,11 @@ wheel: .venv/with-dev
 	$(BIN)/python -m build --wheel
 	$(BIN)/python -m tests.check_install dist/*.whl
 
-# Moves every pin to the newest release. Run it with the oldest Python that we support.
-pins:
-	$(PYTHON) -m venv --clear .venv/pins
-	.venv/pins/bin/pip install --quiet --editable '.[dev]'
-	.venv/pins/bin/pip list --format freeze --exclude-editable --exclude pip --exclude setuptools > constraints.txt
-	rm -rf .venv/pins
+# Moves every pin to the newest release that each version of Python has.
+pins: | $(BIN)/pip
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip compile pyproject.toml --quiet --extra dev --universal --python-version 3.11 \
+		--upgrade --no-header --no-annotate --output-file constraints.txt
 
 # An empty file records that an extra is installed.
 .venv/with-%: pyproject.toml constraints.txt | $(BIN)/pip
