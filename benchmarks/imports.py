@@ -63,10 +63,10 @@ def run(environment, *arguments):
     start, before, peak = time.perf_counter(), psutil.Process().cpu_times(), 0
     with Command(environment, *arguments) as command:
         while command.process.poll() is None:
-            with suppress(psutil.NoSuchProcess):
+            with suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
                 family = [command.process, *command.process.children(recursive=True)]
                 peak = max(peak, sum(process.memory_info().rss for process in family))
-            time.sleep(0.03)
+                command.process.wait(0.25)
         assert command.process.returncode == 0
     after = psutil.Process().cpu_times()
     return time.perf_counter() - start, sum(after[2:4]) - sum(before[2:4]), peak / 1e6

@@ -3,7 +3,7 @@
 import multiprocessing
 import signal
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
@@ -16,8 +16,11 @@ Value = TypeVar("Value")
 
 def in_child(
     generate: Callable[..., Iterable[Value]], *arguments: Any, if_it_dies: ServiceError
-) -> Iterator[Value]:
-    """What `generate(*arguments)` yields. A `ServiceError` that it raises is raised here."""
+) -> Generator[Value]:
+    """What `generate(*arguments)` yields. A `ServiceError` that it raises is raised here.
+
+    Close the generator if you stop early: that ends the process.
+    """
     ours, theirs = multiprocessing.Pipe(duplex=False)
     process = spawn(_send_all, theirs, generate, arguments)
     theirs.close()

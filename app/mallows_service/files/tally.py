@@ -23,6 +23,8 @@ class Tally:
     def __init__(self, skip_bad_rows: bool) -> None:
         self._skip_bad_rows = skip_bad_rows
         self._report = ImportReport()
+        self.may_be_empty = False
+        """Only an export can vouch that it has no rows on purpose."""
 
     def of(self, kind: Kind) -> Counts:
         return self._report.kinds.setdefault(kind, Counts())
@@ -44,12 +46,12 @@ class Tally:
             raise self._refusal()
 
     def require_storable(self) -> None:
-        """Refuse a file with bad rows or, if they may be skipped, with no others."""
+        """Refuse a file with no good rows, or with bad ones unless they may be skipped."""
         any_good = any(counts.read > counts.skipped for counts in self._report.kinds.values())
         if self._report.problems and not (self._skip_bad_rows and any_good):
             raise self._refusal()
-        if not self._report.read_as:
-            raise InvalidError("the file is empty")
+        if not any_good and not self.may_be_empty:
+            raise InvalidError("the file has no rows of data")
 
     def report(self) -> ImportReport:
         kinds = self._report.kinds.values()

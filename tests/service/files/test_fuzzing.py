@@ -135,7 +135,9 @@ IDS = st.text('ab07é ,;|:"#', min_size=1, max_size=5).map(lambda text: f"x{text
 
 @fuzzed
 @given(
-    st.lists(st.tuples(IDS, IDS, st.integers(-20, 20).map(lambda n: n / 4)), max_size=5),
+    st.lists(
+        st.tuples(IDS, IDS, st.integers(-20, 20).map(lambda n: n / 4)), min_size=1, max_size=5
+    ),
     st.sampled_from(",;\t| "),
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "latin-1"]),
     st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),

@@ -89,6 +89,7 @@ def test_a_failure_while_storing_undoes_all(database, monkeypatch):
     "content",
     [
         "user,x,y,z\n1,2,1,3\n2,3,NA,1\n",
+        "Tasted by,Ann\nuser,x,y,z\n1,2,1,3\n2,3,,1\n",
         "x,y,z\n2,1,3\n\n3,,1\n",
         ",x,y,z,Comment\n1,2,1,3,fine\n2,3,,1,too long\n",
         "user,item,rank\n1,x,2\n2,z,1\n1,y,1\n1,z,3\n2,x,3\n1,x,2\n",

@@ -194,6 +194,19 @@ def test_a_movielens_zip_gives_titles_and_ratings():
     assert read(file, kind="items") == [title]
 
 
+def test_a_title_that_is_also_a_column_name():
+    assert read("7,Book (1997)\n", kind="items") == [{"item": "7", "title": "Book (1997)"}]
+
+
+def test_a_binary_file_that_is_refused_leaves_no_process_behind():
+    import multiprocessing
+
+    before = multiprocessing.active_children()
+    with pytest.raises(InvalidError) as kept_alive:
+        read(parquet(user=["a"] * 50_000, item=range(50_000), rating=["bad"] * 50_000))
+    assert multiprocessing.active_children() == before, kept_alive
+
+
 def test_only_named_columns_become_attributes():
     file = "sku,name,year,cost\n7,Tea,1999,2\n8\n"
     assert read(file, kind="items", attributes="year") == [
@@ -203,7 +216,10 @@ def test_only_named_columns_become_attributes():
 
 
 REFUSALS = [
-    ("", {}, "the file is empty"),
+    ("", {}, "no rows of data"),
+    (HEADER, {}, "no rows of data"),
+    ("wer,gut,mies\nx,a,b\nx,b,c\ny,a,c\n", {"kind": "comparisons"}, "line 1: no column"),
+    ("a,Heat\nb,Book\nc,Up\n", {"kind": "items"}, "line 1: this looks like data"),
     (bytes(range(256)), {}, "not text"),
     (gzip.compress(CLEAN.encode())[:-9], {}, "damaged or cut short"),
     (archive({"a.csv": CLEAN, "b.csv": CLEAN}), {}, "sheet option: 'a.csv', 'b.csv'"),

@@ -49,7 +49,8 @@ def find_layout(head: Block, vocabulary: Vocabulary) -> Layout:
         raise TooLargeError(f"the table has over {MAX_COLUMNS} columns")
     has_header = vocabulary.options.header
     top = range(min(len(rows), MAX_NOTE_ROWS))
-    first = next((i for i in top if not is_title(rows[i], vocabulary.least)), 0)
+    least = max(vocabulary.least, _usual_width(rows) - 1 if vocabulary.kind == "rankings" else 0)
+    first = next((i for i in top if not is_title(rows[i], least)), 0)
     usable = (i for i in top if i == first or len(filled(rows[i])) >= vocabulary.least)
     named = next((i for i in usable if vocabulary.is_header(rows[i])), None)
     start = first if named is None or has_header is False else named
@@ -135,7 +136,7 @@ def _rankings_layout(rows: list[Row], start: int, vocabulary: Vocabulary) -> Lay
 
 
 def _positional_layout(rows: list[Row], start: int, vocabulary: Vocabulary) -> Layout:
-    width = Counter(map(len, rows[start:])).most_common(1)[0][0]
+    width = _usual_width(rows[start:])
     sample = [row for row in rows[start:] if len(row) == width]
     used = [place for place in range(width) if any(not is_blank(row[place]) for row in sample)]
     if vocabulary.kind == "items" and width == U_ITEM_WIDTH and not vocabulary.chosen:
@@ -154,7 +155,7 @@ def _positional_layout(rows: list[Row], start: int, vocabulary: Vocabulary) -> L
 
 
 def _looks_like_names(rows: list[Row], vocabulary: Vocabulary) -> bool:
-    """Whether the first row has a name that we know, or words above a column of numbers."""
+    """Whether the first row has a name that we know, or is unlike the rest."""
     first, rest = rows[0], rows[1:]
     if any(map(is_number, first)):
         return False
@@ -162,6 +163,10 @@ def _looks_like_names(rows: list[Row], vocabulary: Vocabulary) -> bool:
         Vocabulary(kind, vocabulary.options.model_copy(update={"columns": None})) for kind in FIELDS
     )
     if any(words.candidates(first) for words in known):
+        return True
+    seen = Counter(cell for row in rows for cell in row)
+    strangers = [row for row in rows if all(seen[cell] == 1 for cell in row)]
+    if vocabulary.kind == "comparisons" and len(rest) >= 3 and strangers == [first]:
         return True
     columns = ([row[place] for row in rest if place < len(row)] for place in range(len(first)))
     return any(column and all(map(is_number, column)) for column in columns)
@@ -173,7 +178,11 @@ def _advice(header: Row, vocabulary: Vocabulary) -> str:
         fits = other.is_header(header) and (kind != "items" or "title" in other.candidates(header))
         if fits and kind != vocabulary.kind:
             return f"if these are {kind}, set the kind option, or else {HOW_TO_NAME}"
-    return HOW_TO_NAME
+    return f"{HOW_TO_NAME}, or set the header option if this row is data"
+
+
+def _usual_width(rows: list[Row]) -> int:
+    return Counter(map(len, rows)).most_common(1)[0][0]
 
 
 def _width(header: Row) -> int:

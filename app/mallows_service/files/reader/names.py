@@ -112,6 +112,8 @@ class Vocabulary:
 
     def is_header(self, row: Row) -> bool:
         found = self.candidates(row)
+        if len(found) == 1 and any(str(cell).strip().isdecimal() for cell in row):
+            return False  # such as item 7, whose title is "Book"
         known = found.keys() | self.numbered()
         return bool(found) and (known >= set(self.required) or known >= {"user", "items"})
 

@@ -1,7 +1,7 @@
 """From a file to batches of parsed rows. Nothing here needs a database."""
 
 from collections.abc import Generator, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
@@ -30,8 +30,9 @@ class Batch:
 def read_file(path: Path, options: ImportOptions, most: float, tally: Tally) -> Generator[Batch]:
     """The rows whose cells all parse. The others go to `tally`."""
     row_numbers = count(1)
-    for table in tables_in(path, options, most, tally):
-        yield from _read_table(table, options, tally, row_numbers)
+    with closing(tables_in(path, options, most, tally)) as tables:
+        for table in tables:
+            yield from _read_table(table, options, tally, row_numbers)
 
 
 def _read_table(
@@ -76,7 +77,9 @@ class _Rows:
         above = self._layout.start - (self._header is not None)
         for line, row in zip(head.lines[:above], head.rows, strict=False):
             with suppress(ValueError):
-                if len(filled(row)) == self._layout.width and any(map(is_number, row)):
+                # Words alone may be a title, unless a single known name made the header.
+                suspect = len(self._layout.places) == 1 or any(map(is_number, row))
+                if suspect and len(filled(row)) == self._layout.width:
                     self._parse_row(row)
                     raise InvalidError(
                         f"line {line}: this looks like data, but is above the header"

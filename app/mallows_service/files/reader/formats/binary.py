@@ -7,7 +7,7 @@ process under a cap.
 import os
 import resource
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -31,12 +31,15 @@ class Unreadable(str):
     """A cell such as #N/A. Being no plain `str`, it passes for no field's value."""
 
 
-def read_binary(decode: Decoder, path: Path, vocabulary: Vocabulary, most: float) -> Table:
+def read_binary(
+    decode: Decoder, path: Path, vocabulary: Vocabulary, most: float
+) -> Iterator[Table]:
     results = in_child(
         _under_cap, decode, path, vocabulary, most, if_it_dies=TooLargeError(TOO_HUNGRY)
     )
-    described, names = next(results)
-    return Table(vocabulary.kind, described, results, names)
+    with closing(results):
+        described, names = next(results)
+        yield Table(vocabulary.kind, described, results, names)
 
 
 def decode_workbook(path: Path, vocabulary: Vocabulary, most: float) -> Iterator[Any]:

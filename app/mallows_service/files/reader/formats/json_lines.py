@@ -37,6 +37,7 @@ def read_json_lines(text: Text, kind: Kind, tally: Tally) -> Iterator[Table]:
     runs = _objects(text, kind, tally)
     if re.match(rf'\{{\s*"{EXPORT_MARK}"', first):
         tally.describe("a mallows export")
+        tally.may_be_empty = True
         runs = _sections(runs)
     blocks = (_as_block(run, text.done) for run in runs if run.lines)
     for (own_kind, keys), group in groupby(blocks, itemgetter(0)):

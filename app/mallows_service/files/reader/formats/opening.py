@@ -1,7 +1,7 @@
 """A file's format is told by its bytes, since an upload has no name."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Generator
 from pathlib import Path
 
 from mallows_service.files.reader.formats.binary import decode_parquet, decode_workbook, read_binary
@@ -18,15 +18,15 @@ OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 PARQUET = b"PAR1\x15"
 
 
-def tables_in(path: Path, options: ImportOptions, most: float, tally: Tally) -> Iterator[Table]:
+def tables_in(path: Path, options: ImportOptions, most: float, tally: Tally) -> Generator[Table]:
     """Read each table before asking for the next. `most` limits the bytes, once unpacked."""
     with tempfile.TemporaryDirectory(prefix="mallows-import-") as folder:
         for kind, plain in unpack(path, options, Path(folder), most):
             vocabulary = Vocabulary(kind, options)
             if starts_with(plain, ZIP, OLD_EXCEL):
-                yield read_binary(decode_workbook, plain, vocabulary, most)
+                yield from read_binary(decode_workbook, plain, vocabulary, most)
             elif starts_with(plain, PARQUET):
-                yield read_binary(decode_parquet, plain, vocabulary, most)
+                yield from read_binary(decode_parquet, plain, vocabulary, most)
             elif looks_like_json(text := Text(plain, options.encoding)):
                 yield from read_json_lines(text, kind, tally)
             else:
