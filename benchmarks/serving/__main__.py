@@ -1,6 +1,7 @@
 import argparse
 from contextlib import nullcontext
 
+from benchmarks.reporting import print_table
 from benchmarks.serving import routes, targets
 from tests.postgres import Postgres
 
@@ -17,10 +18,9 @@ def main():
     arguments = parser.parse_args()
     measure, headers = TABLES[arguments.table]
     for name in [arguments.database] if arguments.database else ["sqlite", "postgres"]:
-        print(f"\nOn {name}:\n\n| {' | '.join(headers)} |\n{'|---' * len(headers)}|")
+        print(f"\nOn {name}:")
         with Postgres(durable=True) if name == "postgres" else nullcontext() as postgres:
-            for row in measure(postgres):
-                print(f"| {' | '.join(row)} |", flush=True)
+            print_table(headers, measure(postgres))
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.data_sets import long_tailed
 from tests.processes import MALLOWS, Server
 
 MOVIE_JOB = {"min_item_ratings": 100}
@@ -16,21 +17,13 @@ HEAVY_USER = "heavy"
 
 
 def simulated(users, items, count):
-    """Files of long-tailed ratings with a few dimensions of taste, and one user with 2,000."""
-    random = np.random.default_rng(0)
-    share = 1 / (np.arange(items) + 30)
-    user = np.concatenate((np.zeros(2000, int), random.integers(1, users, count)))
-    item = random.choice(items, len(user), p=share / share.sum())
-    item[:2000] = random.permutation(items)[:2000]
-    item[-items:] = np.arange(items)
-    taste = (random.normal(size=(users, 3))[user] * random.normal(size=(items, 3))[item]).sum(1)
-    score = 3 + random.normal(size=items)[item] / 2 + taste / 3 + random.normal(size=len(user)) / 2
-    ids = np.where(user == 0, HEAVY_USER, user.astype(str))
-    names = np.arange(items)
+    """Files of long-tailed ratings, among them 2,000 by one user."""
+    ratings, names = long_tailed(users, items, count), np.arange(items)
+    heavy = ratings.drop_duplicates("item").sample(2000, random_state=0).assign(user=HEAVY_USER)
     titles = [f"The story of number {name}" for name in names]
     frames = {
         "items": {"item": names, "title": titles, "tags": np.where(names % 5, "Drama", "Comedy")},
-        "ratings": {"user": ids, "item": item, "rating": score.round().clip(1, 5)},
+        "ratings": pd.concat((ratings, heavy)),
     }
     with tempfile.TemporaryDirectory() as folder:
         for kind, columns in frames.items():

@@ -1,11 +1,13 @@
 """The application."""
 
+import gc
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 from importlib.metadata import version
 
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
+from threadpoolctl import threadpool_limits
 
 from mallows_service.api.auth import Credentials
 from mallows_service.api.openapi import DESCRIPTION, Api
@@ -72,4 +74,8 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         state.writer = stack.enter_context(closing(Writer(database)))
         state.active_fit = await stack.enter_async_context(ActiveFit(database))
         state.replies = stack.enter_context(closing(Replies(database, state.active_fit)))
+        # Requests run side by side, and their products are too small to gain from more threads.
+        stack.enter_context(threadpool_limits(1, "blas"))
+        gc.freeze()  # or each full collection would pause requests to walk the libraries' objects
+        stack.callback(gc.unfreeze)
         yield

@@ -5,10 +5,13 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Generic, TypeVar
 
+from mallows_service.errors import UnavailableError
+
 Question = TypeVar("Question")
 Answer = TypeVar("Answer")
 
 MAX_QUESTIONS = 256
+GRACE_SECONDS = 2
 
 
 class Batcher(Generic[Question, Answer]):
@@ -19,9 +22,12 @@ class Batcher(Generic[Question, Answer]):
     """
 
     def __init__(
-        self, answer_all: Callable[[list[Question]], Sequence[Answer | Exception]]
+        self,
+        answer_all: Callable[[list[Question]], Sequence[Answer | Exception]],
+        lock_timeout: float,
     ) -> None:
         self._answer_all = answer_all
+        self._patience = 2 * lock_timeout + GRACE_SECONDS
         self._thread = ThreadPoolExecutor(1)
         self._waiting: list[tuple[Question, asyncio.Future[Answer]]] = []
         self._running: asyncio.Task[None] | None = None
@@ -38,12 +44,11 @@ class Batcher(Generic[Question, Answer]):
         self._thread.shutdown()
 
     async def _run(self) -> None:
-        loop = asyncio.get_running_loop()
         while self._waiting:
             batch, self._waiting = self._waiting[:MAX_QUESTIONS], self._waiting[MAX_QUESTIONS:]
             questions = [question for question, _ in batch]
             try:
-                answers = await loop.run_in_executor(self._thread, self._answer_all, questions)
+                answers = await self._answer_in_time(questions)
             except Exception as error:
                 # The database is down or locked, so those in the queue need not each find out.
                 batch, self._waiting = batch + self._waiting, []
@@ -56,3 +61,12 @@ class Batcher(Generic[Question, Answer]):
                 else:
                     future.set_result(answer)
         self._running = None
+
+    async def _answer_in_time(self, questions: list[Question]) -> Sequence[Answer | Exception]:
+        """A frozen server keeps its connections open, so the driver would wait without end."""
+        loop = asyncio.get_running_loop()
+        try:
+            async with asyncio.timeout(self._patience):
+                return await loop.run_in_executor(self._thread, self._answer_all, questions)
+        except TimeoutError:
+            raise UnavailableError("the database does not answer") from None

@@ -51,9 +51,10 @@ class Replies:
 
     def __init__(self, database: Database, active_fit: ActiveFit) -> None:
         self.reader = Reader(database)
+        self.reader.catalogue()  # now, so that the first request need not wait for it
         self.cache = ReplyCache(int(database.settings.cache_mb * 1e6))
         self._active_fit = active_fit
-        self._stamps = Batcher(self.reader.stamps)
+        self._stamps = Batcher(self.reader.stamps, database.settings.lock_timeout)
         self._threads = ThreadPoolExecutor(COMPUTING_THREADS)
 
     async def cached(self, request: Request) -> Response | None:

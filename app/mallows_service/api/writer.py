@@ -21,7 +21,7 @@ SMALL_SUBMISSION = 100
 class Writer:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._together = Batcher(self._store_together)
+        self._together = Batcher(self._store_together, database.settings.lock_timeout)
         self._turns = anyio.Semaphore(WRITING_THREADS)
 
     async def store(self, submission: Submission) -> int:

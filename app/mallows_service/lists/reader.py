@@ -15,7 +15,7 @@ from mallows_service.lists.popularity import Popularity
 from mallows_service.lists.shelf import Shelf
 from mallows_service.storage.database import Database
 from mallows_service.storage.reading import read_user
-from mallows_service.storage.sql import among, listed
+from mallows_service.storage.sql import among, listed, run
 from mallows_service.storage.tables import catalogue, users
 
 
@@ -40,9 +40,7 @@ class Reader:
     def stamps(self, ids: Sequence[str | None]) -> list[Stamp]:
         """The present stamp of each of these users, from one query."""
         with self._database.query() as connection:
-            rows = connection.execute(
-                _versions(connection.dialect.name), {"ids": listed(ids)}
-            ).all()
+            rows = run(connection, _versions(connection.dialect.name), ids=listed(ids)).fetchall()
         fit, version = rows[0][:2]
         versions = {row[2]: row[3] for row in rows}
         return [Stamp(fit, version, versions.get(user)) for user in ids]

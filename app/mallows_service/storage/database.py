@@ -43,8 +43,9 @@ class Database:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN")
             else:
-                connection.execution_options(isolation_level="REPEATABLE READ")
+                connection.execution_options(isolation_level="REPEATABLE READ").begin()
             yield connection
+            connection.commit()  # after a rollback, psycopg would prepare its statements anew
 
     @contextmanager
     def query(self) -> Iterator[Connection]:
@@ -60,6 +61,8 @@ class Database:
         with self._write_turn(), self.connect() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                connection.begin()
             yield connection
             connection.commit()
 

@@ -85,8 +85,10 @@ def _postgres(url: URL, lock_timeout: float, options: dict[str, Any]) -> Engine:
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
+        # A plan that is kept from when a table was small would scan it once it is large.
         connection.execute(
-            f"SET lock_timeout = {max(1, round(lock_timeout * 1000))}; SET jit = off"
+            f"SET lock_timeout = {max(1, round(lock_timeout * 1000))}; "
+            "SET jit = off; SET plan_cache_mode = force_custom_plan"
         )
         connection.commit()
 

@@ -1,6 +1,7 @@
 """Stored statements in the engine's form: one user's for a request, everyone's for a fit."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from sqlalchemy import Connection, Select, Table, func, select, text
 from mallows.arrays import Array, Ints
 from mallows.preferences.statements import Comparisons, Placements, Ratings, Statements
 from mallows_service.storage.database import Database
+from mallows_service.storage.sql import run, stream
 from mallows_service.storage.tables import (
     comparisons,
     items,
@@ -18,11 +20,12 @@ from mallows_service.storage.tables import (
     users,
 )
 
-CHUNK = 20_000
+CHUNK = 5_000
 
 PLACES = ranked_items.join(rankings, rankings.c.user_key == ranked_items.c.user_key)
 
 RATING, COMPARISON, PLACEMENT = range(3)
+KIND, ITEM, LOSER, VALUE, TOP, TIME = range(6)
 OF_USER = text(f"""
     WITH owner AS (SELECT key FROM users WHERE id = :user)
     SELECT {RATING} AS kind, (SELECT id FROM items WHERE key = item_key) AS item,
@@ -60,20 +63,19 @@ def read_snapshot(database: Database) -> Statements:
 
 def read_user(connection: Connection, user: str) -> Statements:
     """One user's statements. A single query, so it needs no transaction to be consistent."""
-    rows = connection.execute(OF_USER, {"user": user}).all()
+    rows = run(connection, OF_USER, user=user).fetchall()
 
-    def columns(kind: int, *names: str) -> list[Sequence[Any]]:
-        if not (chosen := [row for row in rows if row[0] == kind]):
+    def columns(kind: int, *wanted: int) -> list[Sequence[Any]]:
+        if not (chosen := [row for row in rows if row[KIND] == kind]):
             return []
         if kind == COMPARISON:  # their value is their key, which orders those of equal time
-            chosen.sort(key=lambda row: row.value)
-        named = dict(zip(chosen[0]._fields, zip(*chosen, strict=True), strict=True))
-        return [[user] * len(chosen), *(named[name] for name in names)]
+            chosen.sort(key=itemgetter(VALUE))
+        return [[user] * len(chosen), *(list(map(itemgetter(at), chosen)) for at in wanted)]
 
     return Statements.from_labels(
-        ratings=columns(RATING, "item", "value", "time"),
-        comparisons=columns(COMPARISON, "item", "loser", "time"),
-        placements=columns(PLACEMENT, "item", "value", "top", "time"),
+        ratings=columns(RATING, ITEM, VALUE, TIME),
+        comparisons=columns(COMPARISON, ITEM, LOSER, TIME),
+        placements=columns(PLACEMENT, ITEM, VALUE, TOP, TIME),
     )
 
 
@@ -91,8 +93,8 @@ def _stream(
     arrays = [np.empty(count or 0, np.int32 if n.endswith("_key") else np.float64) for n in names]
     row_type = np.dtype([(name, np.float64) for name in names])
     start = 0
-    for rows in connection.execute(query.execution_options(yield_per=CHUNK)).partitions():
-        chunk = np.fromiter(map(tuple, rows), row_type, len(rows))
+    for rows in stream(connection, query, CHUNK):
+        chunk = np.fromiter(rows, row_type, len(rows))
         for name, array in zip(names, arrays, strict=True):
             values = chunk[name]
             if name.endswith("_key"):

@@ -12,7 +12,7 @@ from typing import Any
 from sqlalchemy import Connection, Select, Table, bindparam, func, or_, select, update
 
 from mallows_service.errors import InvalidError
-from mallows_service.storage.sql import Upsert, among, insert_columns, listed, upsert
+from mallows_service.storage.sql import Upsert, among, insert_columns, listed, run, upsert
 from mallows_service.storage.tables import catalogue, changes, items, users
 
 CHANGE_SLOTS = 32
@@ -63,8 +63,7 @@ def check_user_limit(
 ) -> None:
     """Refuse, after the insert, to leave any of these users with more than `limit` rows."""
     query = _user_over_limit(connection.dialect.name, table)
-    user = connection.scalar(query, {"keys": listed(list(user_keys)), "most": limit})
-    if user is not None:
+    for (user,) in run(connection, query, keys=listed(list(user_keys)), most=limit).fetchall():
         kind = table.name.replace("_", " ")
         raise InvalidError(
             f"user {user!r} would have more than {limit} {kind} (MALLOWS_MAX_USER_PREFERENCES)"
@@ -74,7 +73,7 @@ def check_user_limit(
 def count_changes(connection: Connection, count: int) -> None:
     if count:
         slot = secrets.randbelow(CHANGE_SLOTS)
-        connection.execute(_change_upsert(connection.dialect.name), {"slot": slot, "count": count})
+        run(connection, _change_upsert(connection.dialect.name), slot=slot, count=count)
 
 
 def total_changes(connection: Connection) -> int:
@@ -101,8 +100,8 @@ def next_catalogue_version(connection: Connection) -> int:
 
 def keys_of(connection: Connection, table: Table, ids: Collection[str]) -> dict[str, int]:
     """The keys of those `users` or `items` that exist."""
-    rows = connection.execute(_keys(connection.dialect.name, table), {"ids": listed(list(ids))})
-    return dict(rows.all())
+    query = _keys(connection.dialect.name, table)
+    return dict(run(connection, query, ids=listed(list(ids))).fetchall())
 
 
 # Building a statement takes longer than running it, so those of every request are built once.

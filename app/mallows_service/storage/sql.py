@@ -1,15 +1,16 @@
 """The few pieces of SQL that differ between SQLite and Postgres."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from functools import cache
 from typing import Any
 
 from pydantic_core import to_json
 from sqlalchemy import (
     ARRAY,
+    ClauseElement,
     ColumnElement,
     Connection,
-    CursorResult,
     Double,
     Insert,
     Table,
@@ -19,7 +20,8 @@ from sqlalchemy import (
     func,
     select,
 )
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.dialects import postgresql, registry, sqlite
+from sqlalchemy.engine.interfaces import DBAPICursor
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
@@ -62,20 +64,51 @@ def listed(values: Sequence[Any]) -> str:
     return to_json(values).decode()
 
 
-def insert_columns(
-    connection: Connection, statement: Insert, **columns: Sequence[Any]
-) -> CursorResult[Any]:
-    """Run an INSERT for rows of numbers or text, given by column in the table's order."""
+def run(connection: Connection, statement: ClauseElement, **parameters: Any) -> DBAPICursor:
+    """Run a statement that is built once, straight on the driver.
+
+    For those of every request, where SQLAlchemy's handling of parameters and rows takes several
+    times as long as the database does. Values pass unconverted, so keep to numbers and text.
+    """
+    cursor = connection.connection.cursor()
+    cursor.execute(_sql(connection.dialect.name, statement, tuple(parameters)), parameters)
+    return cursor
+
+
+def stream(connection: Connection, query: ClauseElement, size: int) -> Iterator[Sequence[Any]]:
+    """The rows of a query with no parameters, as plain tuples, `size` at a time."""
+    dialect = connection.dialect.name
+    on_server = {} if dialect == "sqlite" else {"name": "stream", "binary": True}
+    with closing(connection.connection.cursor(**on_server)) as cursor:
+        cursor.execute(str(query.compile(connection)))
+        while rows := cursor.fetchmany(size):
+            yield rows
+
+
+def insert_columns(connection: Connection, statement: Insert, **columns: Sequence[Any]) -> int:
+    """Run an INSERT for rows of numbers or text, given by column in the table's order.
+
+    Returns how many rows it wrote.
+    """
     if connection.dialect.name == "sqlite":
-        sql = _for_sqlite(statement, tuple(columns))
-        return connection.exec_driver_sql(sql, list(zip(*columns.values(), strict=True)))
+        cursor = connection.connection.cursor()
+        rows = list(zip(*columns.values(), strict=True))
+        cursor.executemany(_for_sqlite(statement, tuple(columns)), rows)
+        return cursor.rowcount
     parameters = {f"{name}_list": listed(values) for name, values in columns.items()}
-    return connection.execute(_for_postgres(statement, tuple(columns)), parameters)
+    return run(connection, _for_postgres(statement, tuple(columns)), **parameters).rowcount
+
+
+@cache
+def _sql(dialect: str, statement: ClauseElement, names: tuple[str, ...]) -> str:
+    name, style = ("sqlite", "named") if dialect == "sqlite" else ("postgresql.psycopg", "pyformat")
+    driver = registry.load(name)(paramstyle=style)
+    return str(statement.compile(dialect=driver, column_keys=list(names)))
 
 
 @cache
 def _for_sqlite(statement: Insert, names: tuple[str, ...]) -> str:
-    compiled = statement.compile(dialect=sqlite.dialect(), column_keys=list(names))
+    compiled = statement.inline().compile(dialect=sqlite.dialect(), column_keys=list(names))
     assert tuple(compiled.positiontup or ()) == names
     return str(compiled)
 
@@ -94,4 +127,4 @@ def _for_postgres(statement: Insert, names: tuple[str, ...]) -> Insert:
             for name in names
         )
     )
-    return statement.from_select(names, source).execution_options(preserve_rowcount=True)
+    return statement.inline().from_select(names, source)

@@ -145,7 +145,7 @@ def _upsert(connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]
     if not rows:
         return 0
     statement = rules.newest_wins(connection.dialect.name, table)
-    return insert_columns(connection, statement, **_by_column(table, rows)).rowcount
+    return insert_columns(connection, statement, **_by_column(table, rows))
 
 
 def _by_column(table: Table, rows: Sequence[tuple[Any, ...]]) -> dict[str, tuple[Any, ...]]:

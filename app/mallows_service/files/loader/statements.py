@@ -57,7 +57,7 @@ def merge_statements(
     ):
         if len(some):
             columns = {name: some[name].tolist() for name in some.dtype.names or ()}
-            written += insert_columns(connection, statement, **columns).rowcount
+            written += insert_columns(connection, statement, **columns)
     after = _rows_by_user(connection, table, list(before)) if written else before
     added = sum(after.values()) - sum(before.values())
     counts.stored += int((~known).sum()) + added
