@@ -83,7 +83,7 @@ class Labels:
             tags = (tag.strip() for tag in re.split(marks, self.text(cell)))
             return [tag for tag in tags if tag not in ("", NO_GENRES)]
 
-        return parse
+        return Memo(parse)
 
     def _id(self, cell: Any) -> str:
         text = self.text(cell)

@@ -104,6 +104,8 @@ class Times:
 
 
 def _parse_clock(text: str) -> float:
+    with suppress(ValueError):
+        return _seconds(datetime.fromisoformat(f"1970-01-01T{text.strip()}"))
     return _seconds(_parse(text, DEFAULTS[0], False)) - _seconds(DEFAULTS[0])
 
 
