@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from mallows_service.cli import db, demo, evaluate, files, fit, keys, recommend, serve
+from mallows_service.cli import db, demo, evaluate, exports, fit, imports, keys, recommend, serve
 from mallows_service.cli.fit_flags import CommandWithFitFlags
 from mallows_service.cli.output import describe, print_error
 
@@ -18,8 +18,8 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(serve.serve)
 app.command()(serve.worker)
-app.command("import")(files.import_)
-app.command()(files.export)
+app.command("import")(imports.import_)
+app.command()(exports.export)
 app.command(cls=CommandWithFitFlags)(fit.fit)
 app.command()(recommend.recommend)
 app.command(cls=CommandWithFitFlags)(evaluate.evaluate)

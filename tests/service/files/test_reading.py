@@ -164,6 +164,11 @@ def test_naming_columns(content, columns):
     assert read(content, columns=columns) == [{"user": "a", "item": "b", "rating": 3}]
 
 
+def test_a_sparse_last_row_is_no_footer():
+    assert read("user,a,b\nx,1,2\n\nAnn Lee,1,\n", kind="rankings")[-1]["user"] == "Ann Lee"
+    assert read("item,title\nx,Ex\n\nsku9\n", kind="items")[-1] == {"item": "sku9"}
+
+
 def test_likes():
     assert read("user,item\na,b\n", likes=True) == [{"user": "a", "item": "b", "rating": 1}]
 
@@ -233,6 +238,7 @@ REFUSALS = [
     (CLEAN + ",b,3,1\n", {}, "line 5: the user is missing"),
     (CLEAN + "a,b,3,5,1\n", {}, "line 5: .* has 5 cells"),
     (CLEAN + "12,31,2", {}, "line 5: .* has 3 cells"),
+    (CLEAN + "\nJosé,Heat", {}, "line 6: .* has 2 cells"),
     (CLEAN + "José", {}, "line 5: .* has 1 cell"),
     (CLEAN + "Total,3,7,1\n", {}, "line 5: .* may be data or a total"),
     (CLEAN + '"a\nb",b,3,1\n' + "x" * 256 + ",b,3,1", {}, "line 5: .*control.*\nline 7: .* 255"),

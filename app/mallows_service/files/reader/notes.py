@@ -61,6 +61,7 @@ def _is_footer(block: Block, index: int, least: int, width: int) -> bool:
     while start and len(filled(block.rows[start - 1])) < least:
         start -= 1
     if start and block.lines[index] - block.lines[start - 1] > index - start + 1:
-        return True  # a blank line parts it from the table
+        # A blank line parts it from the table. Where one cell is a whole row, it must be a phrase.
+        return " " in label or ":" in label or (len(cells) == 1 and least > 2)
     ids_have_spaces = any(" " in str(row[0]).strip() for row in block.rows[:start])
     return label[0] in "(#" or (" " in label and not ids_have_spaces)

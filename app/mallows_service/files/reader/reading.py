@@ -56,7 +56,8 @@ def _read_table(
     body = chain([Block(head.lines[layout.start :], head.rows[layout.start :], head.done)], blocks)
     if table.names is None:
         rows.pass_over_titles(head)
-        body = without_footers(body, vocabulary.least, layout.width, tally)
+        least = 2 if layout.others else vocabulary.least  # a person may rank a single item
+        body = without_footers(body, least, layout.width, tally)
     for block in body:
         yield rows.parse(block, row_numbers)
 

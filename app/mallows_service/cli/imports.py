@@ -1,10 +1,10 @@
-"""`mallows import` and `mallows export`."""
+"""`mallows import`."""
 
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -65,38 +65,6 @@ def import_(
         _print_report(report)
 
 
-def export(
-    file: Annotated[
-        Path, typer.Argument(help="A name that ends in .csv gives CSV, and one in .gz gzip.")
-    ] = STANDARD_STREAM,
-    kind: Annotated[Kind | None, typer.Option(help="Only this kind. CSV needs it.")] = None,
-    json: JsonFlag = False,
-) -> None:
-    """Write everything that users stored, as JSON Lines that `import` reads back."""
-    from mallows_service.errors import InvalidError
-    from mallows_service.files.exporting import export_csv, export_store
-    from mallows_service.settings import load_settings
-    from mallows_service.storage.migrate import open_database
-
-    as_csv = file.name.lower().removesuffix(".gz").endswith(".csv")
-    if as_csv and kind is None:
-        raise InvalidError("a CSV file holds one kind: give --kind, or a name that ends in .jsonl")
-    with open_database(load_settings()) as database, _whole_or_nothing(file) as out:
-        counts = (
-            export_csv(database, out, kind)
-            if as_csv and kind
-            else export_store(database, out, kind)
-        )
-    if file == STANDARD_STREAM:
-        return
-    if json:
-        print_json(counts)
-    else:
-        print(
-            f"Wrote {', '.join(f'{count:,} {kind}' for kind, count in counts.items())} to {file}."
-        )
-
-
 def import_with_progress(
     database: "Database", path: Path, options: "ImportOptions"
 ) -> "ImportReport":
@@ -131,30 +99,3 @@ def _on_disk(file: Path) -> Iterator[Path]:
         shutil.copyfileobj(source, copy)
         copy.flush()
         yield Path(copy.name)
-
-
-@contextmanager
-def _whole_or_nothing(file: Path) -> Iterator[IO[str]]:
-    """A failed export leaves the last good one in place. Only its owner can read a new one."""
-    import gzip
-    import os
-    import tempfile
-
-    if file == STANDARD_STREAM or (file.exists() and not file.is_file()):
-        target = sys.stdout.fileno() if file == STANDARD_STREAM else file
-        with open(target, "w", encoding="utf-8", newline="", closefd=target is file) as out:
-            yield out
-        return
-    file = file.resolve()
-    with tempfile.TemporaryDirectory(prefix=".mallows-export-", dir=file.parent) as folder:
-        draft = Path(folder, file.name)
-        draft.touch(mode=0o600)
-        if file.suffix.lower() == ".gz":
-            out = gzip.open(draft, "wt", compresslevel=3, encoding="utf-8", newline="")  # noqa: SIM115
-        else:
-            out = draft.open("w", encoding="utf-8", newline="")
-        with out:
-            yield out
-        with draft.open("rb") as written:
-            os.fsync(written.fileno())
-        draft.replace(file)
