@@ -49,8 +49,10 @@ class Person:
         """`consensus` if nothing that this user said bears on the list."""
         if not len(self.preferences.item):
             return "consensus"
-        used = self._recommender.interest_weight(interest) > 0 or self.preferences.informative[0]
-        return "posterior" if used else "consensus"
+        fit = self._recommender
+        # Interest and the personal model also learn from which items were assessed at all.
+        choices_count = fit.interest_weight(interest) > 0 or fit.model.name == "personal"
+        return "posterior" if choices_count or self.preferences.informative[0] else "consensus"
 
     def recommend(
         self,

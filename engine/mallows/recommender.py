@@ -23,6 +23,7 @@ from mallows.person import Person
 from mallows.preferences.combine import combine
 from mallows.preferences.labels import Label
 from mallows.preferences.statements import Statements
+from mallows.rehearsal import rehearse
 from mallows.runtime import Runtime
 
 
@@ -182,34 +183,14 @@ class Recommender:
 
     def warm_up(self) -> None:
         """Load or compile every kernel that serving this fit needs, so that no request waits."""
-        items = self.items[:4]
-        user, places = [0] * len(items), range(1, len(items) + 1)
-        ratings = user, items, places, None
-        people = [
-            self.person(Statements.from_labels(**said))
-            for said in (
-                {},
-                {"ratings": ratings},
-                {"ratings": ratings, "comparisons": ([0], items[:1], items[-1:], None)},
-                {"comparisons": ([0, 0], items[:1] * 2, (items * 2)[-2:], None)},
-                {"placements": ([0], items[:1], [1], [True], None)},
-            )
-        ]
-        for person in people:
-            person.recommend()
-            person.ranking()
-            person.memberships()
-            person.ask(1)
-            if len(items) > 1:
-                person.compare(items[0], items[-1])
-        self.group(people[:2])
-        self.consensus()
-        self.similar(items[0])
+        rehearse(self)
 
     def draws(self) -> dict[str, Array]:
         """The item labels, and the model's draws over them."""
-        kinds = set(map(type, self.items))
-        return {"items": np.array(self.items, str if str in kinds else None), **self.model.arrays()}
+        labels = np.array(self.items)
+        if labels.dtype.kind not in "iU":  # numbers past 64 bits
+            labels = np.array([str(label) for label in self.items])
+        return {"items": labels, **self.model.arrays()}
 
     def draws_npz(self) -> bytes:
         return archive.to_npz(self.draws())

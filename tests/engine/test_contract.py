@@ -1,12 +1,17 @@
 """What every model must do behind a `Recommender`."""
 
+import gc
 import io
 import json
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pytest
+from numba.core.registry import CPUDispatcher
 
 from mallows.errors import DataError, FormatError, OptionError
 from mallows.options import FitOptions
@@ -169,7 +174,9 @@ def test_the_source_says_whether_the_user_counted(fit):
     unknown_items = said([("u", "elsewhere", 5, 0), ("u", "nowhere", 1, 0)])
     assert fit.person().source() == fit.person(unknown_items).source() == "consensus"
     assert fit.person(unknown_items).recommend() == fit.person().recommend()
-    assert fit.person(PEOPLE["likes"][0]).source() == "posterior"
+    likes = fit.person(PEOPLE["likes"][0])
+    assert likes.source() == "posterior"
+    assert (likes.source(interest=0) == "consensus") == (fit.model.name == "mallows")
     assert fit.person(PEOPLE["ratings"][0]).source(interest=0) == "posterior"
 
 
@@ -221,6 +228,33 @@ def test_damaged_and_newer_fits_are_refused(fit):
     np.savez(newer, header=np.frombuffer(json.dumps({"version": 99}).encode(), np.uint8))
     with pytest.raises(FormatError, match="format 99"):
         Recommender.from_bytes(newer.getvalue())
+
+
+def kernels_loaded_after_warm_up(data):
+    def loaded():
+        kernels = (thing for thing in gc.get_objects() if type(thing) is CPUDispatcher)
+        return {(kernel.__name__, str(types)) for kernel in kernels for types in kernel.signatures}
+
+    fit = Recommender.from_bytes(data)
+    fit.warm_up()
+    before = loaded()
+    heavy = said(rated({item: item % 5 for item in range(2, 200)}), COMPARED)
+    people = [fit.person(heavy), *(fit.person(statements) for statements, _ in PEOPLE.values())]
+    for person in people:
+        person.recommend(50, interest=0, allowed=fit.mask(fit.items[::2]))
+        person.recommend(interest=1), person.ranking(100), person.ask(), person.memberships()
+    fit.group(people[1:]), fit.consensus(100)
+    return len(before), loaded() - before
+
+
+@pytest.mark.parametrize("fit", [(model, 80) for model in MODELS], indirect=True, ids=str)
+def test_no_request_waits_for_a_kernel_after_warm_up(fit):
+    script = (
+        "import sys; from tests.engine.test_contract import kernels_loaded_after_warm_up as late;"
+        "before, after = late(sys.stdin.buffer.read()); assert before and not after, after"
+    )
+    root = Path(__file__).parents[2]
+    subprocess.run([sys.executable, "-c", script], input=fit.to_bytes(), cwd=root, check=True)
 
 
 def test_threads_share_a_fit_safely(fit):

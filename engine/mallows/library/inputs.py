@@ -1,11 +1,12 @@
 """Turn the library's kinds of data into statements."""
 
 from collections.abc import Iterable, Mapping
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
 
-from mallows.arrays import Floats, Ints
+from mallows.arrays import Array, Ints
 from mallows.errors import DataError
 from mallows.library.tables import (
     Wide,
@@ -17,7 +18,15 @@ from mallows.library.tables import (
     is_long,
     read_long,
 )
-from mallows.preferences.labels import Column, Label, as_label, encode, sort_labels
+from mallows.preferences.labels import (
+    Column,
+    Label,
+    as_label,
+    distinct_values,
+    encode,
+    is_blank,
+    sort_labels,
+)
 from mallows.preferences.statements import Placements, Ratings, Statements
 
 
@@ -96,7 +105,7 @@ def _ranks(data: Any, what: str, known: bool) -> Statements:
 
 
 def _placed(
-    users: Column, items: Column, user: Ints, item: Ints, rank: Floats, known: bool
+    users: Column, items: Column, user: Ints, item: Ints, rank: Array, known: bool
 ) -> Statements:
     if (blank := np.isnan(rank)).any():
         user, item, rank = user[~blank], item[~blank], rank[~blank]
@@ -121,14 +130,17 @@ def _lists(data: Any, what: str, known: bool) -> Statements:
             f"a data frame of {what} needs the columns user, item and rank; if its cells are "
             "ranks, wrap it in mallows.Wide"
         )
-    lists = data.items() if hasattr(data, "items") else enumerate(as_list(data, what))
-    rows = [
-        (user, item, place, known, 0)
-        for user, listed in lists
-        for place, item in enumerate(as_list(listed, f"the list of user {user!r}"), 1)
-        if item is not None and item == item  # NaN is unequal to itself
-    ]
-    return Statements.from_labels(placements=list(zip(*rows, strict=True)))
+    lists = list(data.items() if hasattr(data, "items") else enumerate(as_list(data, what)))
+    entries = [as_list(listed, f"the list of user {user!r}") for user, listed in lists]
+    sizes = np.array([len(listed) for listed in entries], np.int32)
+    user = np.repeat(np.arange(len(lists), dtype=np.int32), sizes)
+    place = np.arange(1, len(user) + 1) - np.repeat(sizes.cumsum() - sizes, sizes)
+    cells = list(chain.from_iterable(entries))
+    if any(map(is_blank, distinct_values(cells))):
+        filled = [not is_blank(cell) for cell in cells]
+        user, place, cells = user[filled], place[filled], list(compress(cells, filled))
+    items, (item,) = encode([cells])
+    return _placed([label for label, _ in lists], items, user, item, place, known)
 
 
 def _refuse_second_lists(parts: list[Statements]) -> None:

@@ -116,9 +116,9 @@ def is_long(data: Any) -> bool:
 
 
 def as_list(values: Any, what: str) -> list[Any]:
-    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+    if isinstance(values, str | bytes) or not np.iterable(values):
         raise DataError(f"{what} must be a list or a table, not {values!r:.60}")
-    return list(values)
+    return list(values.tolist() if type(values) is np.ndarray else values)
 
 
 def as_column(values: Any, what: str) -> Column:

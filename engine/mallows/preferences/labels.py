@@ -6,7 +6,7 @@ Labels are always kept sorted, so an index does not depend on the order in which
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from math import isnan
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -18,31 +18,41 @@ Label = str | int
 Column = Sequence[Any] | Array
 
 
+def is_blank(value: object) -> bool:
+    return value is None or (isinstance(value, float | np.floating) and isnan(value))
+
+
 def as_label(value: object) -> Label:
     """Text, or a whole number of any numeric type."""
     if isinstance(value, str):
         return str(value)
-    if isinstance(value, Real) and float(value).is_integer():
-        return int(value)  # type: ignore[call-overload, no-any-return]
-    if value is None or (isinstance(value, Real) and isnan(value)):
+    if isinstance(value, Integral):
+        return int(value)
+    if isinstance(value, Real) and abs(number := float(value)) <= 2**53 and number.is_integer():
+        return int(number)  # larger ones may have lost digits
+    if is_blank(value):
         raise DataError(f"a row has {value} where its user or item should be")
     raise DataError(f"users and items are named by text or whole numbers, and {value!r} is neither")
 
 
-def sort_labels(values: Iterable[object]) -> list[Label]:
-    """The distinct labels in order, numbers before text."""
+def distinct_values(values: Iterable[object]) -> set[Any]:
     try:
-        distinct: set[Any] = set(values)
+        return set(values)
     except TypeError as error:
         raise DataError(f"users and items are named by text or whole numbers: {error}") from None
-    if set(map(type, distinct)) <= {str}:
+
+
+def sort_labels(values: Iterable[object]) -> list[Label]:
+    """The distinct labels in order, numbers before text."""
+    distinct = distinct_values(values)
+    if set(map(type, distinct)) in ({str}, {int}):
         return sorted(distinct)
     return sorted(map(as_label, distinct), key=lambda label: (isinstance(label, str), label))
 
 
 def encode(columns: Sequence[Column]) -> tuple[list[Label], list[Ints]]:
     """The sorted labels of all columns together, and each column as indexes into them."""
-    parts = [_distinct(column) for column in columns]
+    parts = [_factor(column) for column in columns]
     labels = sort_labels(chain.from_iterable(values for values, _ in parts))
     index = {label: position for position, label in enumerate(labels)}
     codes = []
@@ -52,7 +62,7 @@ def encode(columns: Sequence[Column]) -> tuple[list[Label], list[Ints]]:
     return labels, codes
 
 
-def _distinct(column: Column) -> tuple[Sequence[Any], Ints | None]:
+def _factor(column: Column) -> tuple[Sequence[Any], Ints | None]:
     """Shorten a numeric array to its distinct values, and where each row is among them."""
     if not isinstance(column, np.ndarray):
         return column, None

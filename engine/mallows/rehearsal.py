@@ -1,0 +1,34 @@
+"""Put every kind of request to a fit once, for every kind of user."""
+
+from typing import TYPE_CHECKING
+
+from mallows.preferences.statements import Statements
+
+if TYPE_CHECKING:
+    from mallows.recommender import Recommender
+
+
+def rehearse(fit: "Recommender") -> None:
+    items = fit.items[:4]
+    user, places = [0] * len(items), range(1, len(items) + 1)
+    ratings = user, items, places, None
+    people = [
+        fit.person(Statements.from_labels(**said))
+        for said in (
+            {},
+            {"ratings": ratings},
+            {"ratings": ratings, "comparisons": ([0], items[:1], items[-1:], None)},
+            {"comparisons": ([0, 0], items[:1] * 2, (items * 2)[-2:], None)},
+            {"placements": ([0], items[:1], [1], [True], None)},
+        )
+    ]
+    for person in people:
+        person.recommend()
+        person.ranking()
+        person.memberships()
+        person.ask(1)
+        if len(items) > 1:
+            person.compare(items[0], items[-1])
+    fit.group(people[:2])
+    fit.consensus()
+    fit.similar(items[0])
