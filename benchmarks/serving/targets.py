@@ -26,8 +26,9 @@ def measure(postgres):
             yield from after_a_rating(server, name, range(1, USERS + 1), "p50 ≤ 5, p99 ≤ 25")
             yield from during_a_refit(server, name, options)
         yield from repeat_users(server, "≥ 20%" if postgres else "≥ 35%")
-        run_fit(server.http, **MOVIE_JOB)
-        yield from memory(server)
+        if not postgres:  # it takes minutes, and the database plays no part in it
+            run_fit(server.http, **MOVIE_JOB)
+            yield from memory(server)
         yield from writes(server)
     with serving(postgres, simulated(3000, 10_000, 300_000)) as server:
         run_fit(server.http)

@@ -5,6 +5,8 @@ import pytest
 from fastapi.testclient import TestClient
 
 from mallows_service.api.app import create_app
+from mallows_service.schemas.statements import NewRating
+from mallows_service.storage.writing import Submission, store
 from tests.service.calls import get, ids, post, prefer, problem, rank, rate
 from tests.service.fitting import fit_now
 
@@ -207,3 +209,22 @@ def test_the_command_prints_what_the_api_serves(fitted, mallows):
     assert json.loads(run.stdout) == get(fitted, "/recommend/ann", n=3, exclude="b")
     post(fitted, "/items", items=[{"item": "b", "title": "[red]B\x1b[0m"}])
     assert "[red]B [0m" in mallows("recommend", "ann").stdout
+
+
+@pytest.mark.sqlite_only
+def test_a_list_that_raced_with_a_users_first_rating_does_not_outlive_their_erasure(
+    fitted, monkeypatch
+):
+    active = fitted.app.state.active_fit
+    get_fit = active.get
+
+    async def rate_meanwhile(fit_id):
+        rating = NewRating(user="new", item="a", rating=5)
+        store(fitted.app.state.database, [Submission(ratings=[rating])])
+        return await get_fit(fit_id)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(active, "get", rate_meanwhile)
+        listed(fitted, "new")
+    fitted.delete("/users/new")
+    assert listed(fitted, "new") == listed(fitted, "stranger")

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from fastapi import Request, Response
 from pydantic import BaseModel
 
+from mallows.preferences.statements import Statements
 from mallows_service.api.batching import Batcher
 from mallows_service.fits.active import ActiveFit
 from mallows_service.lists.reader import Reader, Stamp
@@ -17,6 +18,8 @@ from mallows_service.storage.database import Database
 COMPUTING_THREADS = 8
 ENTRY_OVERHEAD = 500
 """Bytes that Python spends on a cache entry, beside its key's and its reply's."""
+
+NOTHING = Statements([], [])
 
 Key = tuple[str, bytes]
 
@@ -64,12 +67,18 @@ class Replies:
             return None
         return _json(entry[1])
 
-    async def compute(self, request: Request, answer: Callable[[Shelf], BaseModel]) -> Response:
+    async def compute(
+        self, request: Request, answer: Callable[[Shelf, Statements], BaseModel]
+    ) -> Response:
+        """Reply with `answer(shelf, statements)`, which are those of the user in the path."""
         stamp = await self._stamp(request)
         fit = await self._active_fit.get(stamp.fit)
 
         def work() -> bytes:
-            return answer(self.reader.shelf(fit, stamp.catalogue)).model_dump_json().encode()
+            # An erased user has the stamp of an unknown one, so that stamp must never be cached
+            # with statements that arrived after it was read.
+            said = self.reader.statements(request.path_params["user"]) if stamp.user else NOTHING
+            return answer(self.reader.shelf(fit, stamp.catalogue), said).model_dump_json().encode()
 
         body = await asyncio.get_running_loop().run_in_executor(self._threads, work)
         if request.method == "GET" and fit is not None and fit.id == stamp.fit:

@@ -23,7 +23,7 @@ def recommend(
     entries = []
     if shelf.fit is not None:
         recommender = shelf.fit.recommender
-        people = [recommender.person(statements) for statements in members]
+        people = [shelf.person(said) for said in members]
         page = options.n, options.offset, options.top, options.interest, shelf.over_fit(allowed)
         entries = (
             people[0].recommend(*page) if len(people) == 1 else recommender.group(people, *page)
@@ -40,7 +40,7 @@ def ranking(shelf: Shelf, user: str, said: Statements, page: lists.Page) -> list
     if shelf.fit is None:
         items = shelf.fillers(allowed, page)
         return lists.UserRanking(user=user, fit=None, source="popular", items=items)
-    person = shelf.fit.recommender.person(said)
+    person = shelf.person(said)
     entries = person.ranking(page.n, page.offset, page.top, shelf.over_fit(allowed))
     return lists.UserRanking(
         user=user,
@@ -65,7 +65,7 @@ def compare(shelf: Shelf, user: str, said: Statements, a: str, b: str) -> lists.
         raise InvalidError("a and b are the same item")
     probability = None
     if shelf.fit is not None and (shelf.fit.recommender.locate([a, b]) >= 0).all():
-        probability = shelf.fit.recommender.person(said).compare(a, b)
+        probability = shelf.person(said).compare(a, b)
     return lists.Probability(user=user, fit=shelf.fit_id, a=a, b=b, probability=probability)
 
 
@@ -78,8 +78,8 @@ def ask(shelf: Shelf, user: str, said: Statements, filters: lists.AskOptions) ->
         ids = [entry.item for entry in shelf.fillers(fresh, lists.Page(n=2 * filters.n))]
         pairs = [(a, b, None) for a, b in zip(ids[::2], ids[1::2], strict=False)]
     else:
-        pairs = shelf.fit.recommender.person(said).ask(filters.n, shelf.over_fit(allowed))
-    named = [(shelf.catalogue.find(str(a)), shelf.catalogue.find(str(b)), p) for a, b, p in pairs]
+        pairs = shelf.person(said).ask(filters.n, shelf.over_fit(allowed))
+    named = [(shelf.catalogue.find(a), shelf.catalogue.find(b), p) for a, b, p in pairs]
     questions = [
         lists.Question(a=a.item, b=b.item, a_title=a.title, b_title=b.title, probability=chance)
         for a, b, chance in named

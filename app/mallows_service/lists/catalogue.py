@@ -3,19 +3,25 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import repeat
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 from sqlalchemy import Connection, select
 
-from mallows.arrays import Bools
+from mallows.arrays import Bools, Ints
+from mallows.preferences.labels import Label
 from mallows_service.errors import NotFoundError
 from mallows_service.schemas.lists import Filters
 from mallows_service.storage import tables
+from mallows_service.storage.sql import stream
 
 
 class Entry(NamedTuple):
+    key: int
     item: str
     title: str | None
     tags: list[str]
@@ -25,16 +31,14 @@ class Entry(NamedTuple):
     """The title and the id as a search compares them."""
 
 
+@dataclass(frozen=True, eq=False)
 class Catalogue:
-    """The items at one version, the oldest first. Masks follow that order. It never changes."""
+    """The items at one version, the oldest first. Masks follow that order."""
 
-    def __init__(self, version: int = 0, by_key: dict[int, Entry] | None = None) -> None:
-        self.version = version
-        self._by_key = by_key or {}
-        self.entries = list(self._by_key.values())
-        self.ids = [entry.item for entry in self.entries]
-        self.position = dict(zip(self.ids, range(len(self.ids)), strict=True))
-        self.visible: Bools = ~np.array([entry.hidden for entry in self.entries], np.bool_)
+    version: int = 0
+    entries: list[Entry] = field(default_factory=list)
+    position: dict[Label, int] = field(default_factory=dict)
+    visible: Bools = field(default_factory=lambda: np.empty(0, np.bool_))
 
     def updated(self, connection: Connection) -> "Catalogue":
         """The catalogue as this transaction sees it."""
@@ -43,33 +47,44 @@ class Catalogue:
             return self
         if version < self.version:  # the database was restored from a backup
             return Catalogue().updated(connection)
-        items, by_key = tables.items.c, dict(self._by_key)
-        if by_key and last_removal > self.version:
-            for key in by_key.keys() - set(connection.scalars(select(items["key"]))):
-                del by_key[key]
+        items, kept = tables.items.c, self
+        if self.entries and last_removal > self.version:
+            live = {key for rows in stream(connection, select(items["key"])) for (key,) in rows}
+            kept = Catalogue()._with([entry for entry in self.entries if entry.key in live], 0)
         columns = items["key", "id", "title", "tags", "hidden", "attributes"]
-        changed = select(*columns).where(items.version > self.version).order_by(items["key"])
-        for key, item, title, tags, hidden, attributes in connection.execute(changed):
-            words = fold(f" {title or ''} \n {item} ")
-            by_key[key] = Entry(item, title, tags, hidden, attributes, words)
-        return Catalogue(version, by_key)
+        rows = connection.execute(select(*columns).where(items.version > self.version))
+        changed = [Entry._make((*row, fold(f" {row[2] or ''} \n {row[1]} "))) for row in rows]
+        return kept._with(sorted(changed, key=attrgetter("key")), version)
 
-    def find(self, item: str, hidden_too: bool = True) -> Entry:
+    def _with(self, changed: list[Entry], version: int) -> "Catalogue":
+        entries, position = self.entries.copy(), self.position.copy()
+        places = [position.setdefault(entry.item, len(position)) for entry in changed]
+        for place, entry in zip(places, changed, strict=True):
+            entries[place : place + 1] = [entry]  # past the end, this appends
+        visible = np.resize(self.visible, len(entries))
+        visible[places] = [not entry.hidden for entry in changed]
+        return Catalogue(version, entries, position, visible)
+
+    def locate(self, ids: Iterable[Label]) -> Ints:
+        """The position of each item, or -1 if it does not exist."""
+        return np.fromiter(map(self.position.get, ids, repeat(-1)), np.int64)
+
+    def find(self, item: Label, hidden_too: bool = True) -> Entry:
         position = self.position.get(item)
         if position is None or not (hidden_too or self.visible[position]):
             raise NotFoundError(f"there is no item {item!r}")
         return self.entries[position]
 
-    def mask(self, ids: Iterable[str | int]) -> Bools:
+    def mask(self, ids: Iterable[Label]) -> Bools:
         """Mark these items, ignoring any that do not exist."""
-        marked = np.zeros(len(self.ids), np.bool_)
-        marked[[self.position[item] for item in ids if item in self.position]] = True
+        marked, found = np.zeros(len(self.entries), np.bool_), self.locate(ids)
+        marked[found[found >= 0]] = True
         return marked
 
     def tagged(self, tags: Iterable[str]) -> Bools:
         """Mark the items that have all of these tags."""
         distinct = set(tags)
-        held = np.zeros(len(self.ids), np.int32)
+        held = np.zeros(len(self.entries), np.int32)
         for tag in distinct:
             held[self._with_tag.get(tag, [])] += 1
         return np.equal(held, len(distinct))

@@ -13,7 +13,7 @@ from mallows_service.storage.rules import total_changes
 from mallows_service.storage.tables import comparisons, items, ranked_items, ratings
 
 SAMPLE = 10_000
-QUICK_SECONDS = 0.1
+QUICK_SECONDS = 0.25
 REST = 20
 """A count that is not quick stands for this many times as long as it took."""
 
@@ -30,18 +30,21 @@ class Popularity:
 
     def order(self) -> list[str]:
         """The ids of liked items, the most liked first."""
-        with self._counting:
-            if time.monotonic() >= self._stands_until:
+        was_slow = self._stands_until > -math.inf  # then only the one who recounts waits
+        if time.monotonic() >= self._stands_until and self._counting.acquire(not was_slow):
+            try:
                 with self._database.read() as connection:
                     self._recount(connection)
-            return self._order
+            finally:
+                self._counting.release()
+        return self._order
 
     def _recount(self, connection: Connection) -> None:
         changes, start = total_changes(connection), time.monotonic()
-        if changes != self._changes:
+        if changes != self._changes and start >= self._stands_until:
             self._order, self._changes = _most_liked(connection), changes
-            if (took := time.monotonic() - start) > QUICK_SECONDS:
-                self._stands_until = start + REST * took
+            took = time.monotonic() - start
+            self._stands_until = start + REST * took if took > QUICK_SECONDS else -math.inf
 
 
 def _most_liked(connection: Connection) -> list[str]:

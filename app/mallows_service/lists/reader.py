@@ -52,8 +52,10 @@ class Reader:
     def catalogue(self, version: int | None = None) -> Catalogue:
         """The catalogue, no older than this version, which by default is the present one."""
         if version != self._catalogue.version:
-            with self._updating, self._database.read() as connection:
-                self._catalogue = self._catalogue.updated(connection)
+            with self._updating:
+                if version != self._catalogue.version:  # unless another thread just fetched it
+                    with self._database.read() as connection:
+                        self._catalogue = self._catalogue.updated(connection)
         return self._catalogue
 
     def shelf(self, fit: LoadedFit | None, catalogue_version: int | None = None) -> Shelf:

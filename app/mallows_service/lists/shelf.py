@@ -7,6 +7,9 @@ import numpy as np
 
 from mallows.arrays import Bools
 from mallows.listing import Entry
+from mallows.person import Person
+from mallows.preferences.labels import Label
+from mallows.preferences.statements import Statements
 from mallows_service.fits.storage import LoadedFit
 from mallows_service.lists.catalogue import Catalogue
 from mallows_service.schemas.lists import ListedItem, Page
@@ -16,18 +19,25 @@ class Shelf:
     """Turns masks over the catalogue into masks over the fit, and the fit's lists into replies."""
 
     def __init__(
-        self, catalogue: Catalogue, fit: LoadedFit | None, preferred: Sequence[str | int]
+        self, catalogue: Catalogue, fit: LoadedFit | None, preferred: Sequence[Label]
     ) -> None:
         """Items outside the fit fill lists: the `preferred` in their order, then the newest."""
         self.catalogue, self.fit, self.preferred = catalogue, fit, preferred
         self.fit_id = fit.id if fit else None
-        in_fit = fit.recommender.items if fit else []
-        position = catalogue.position
-        self._positions = np.array([position.get(str(item), -1) for item in in_fit], np.int64)
-        first = [position[item] for item in map(str, preferred) if item in position]
-        rest = ~catalogue.mask(preferred)
-        rest[self._positions[self._positions >= 0]] = False
-        self._reserve = np.concatenate((np.array(first, np.int64), np.flatnonzero(rest)[::-1]))
+        self._positions = catalogue.locate(fit.recommender.items if fit else [])
+        self._stranger: Person | None = None
+        first = catalogue.locate(preferred)
+        first, rest = first[first >= 0], np.ones(len(catalogue.entries), np.bool_)
+        rest[first] = rest[self._positions[self._positions >= 0]] = False
+        self._reserve = np.concatenate((first, np.flatnonzero(rest)[::-1]))
+
+    def person(self, said: Statements) -> Person:
+        """What the fit makes of these statements. All who said nothing share one posterior."""
+        assert self.fit is not None
+        if said.users:
+            return self.fit.recommender.person(said)
+        self._stranger = self._stranger or self.fit.recommender.person()
+        return self._stranger
 
     def over_fit(self, mask: Bools) -> Bools:
         """A deleted item is at position -1, where this finds False."""
@@ -55,12 +65,12 @@ class Shelf:
             return []
         chosen = self._reserve[allowed[self._reserve]][start:stop]
         return [
-            ListedItem(**self.described(self.catalogue.ids[position]), rank=rank)
+            ListedItem(**self.described(self.catalogue.entries[position].item), rank=rank)
             for rank, position in enumerate(chosen.tolist(), fitted + start + 1)
         ]
 
-    def described(self, item: str | int) -> dict[str, Any]:
-        entry = self.catalogue.find(str(item))
+    def described(self, item: Label) -> dict[str, Any]:
+        entry = self.catalogue.find(item)
         return {name: getattr(entry, name) for name in ("item", "title", "tags", "attributes")}
 
     def _is_visible(self, item: str) -> bool:

@@ -20,8 +20,6 @@ from mallows_service.storage.tables import (
     users,
 )
 
-CHUNK = 5_000
-
 PLACES = ranked_items.join(rankings, rankings.c.user_key == ranked_items.c.user_key)
 
 RATING, COMPARISON, PLACEMENT = range(3)
@@ -93,7 +91,7 @@ def _stream(
     arrays = [np.empty(count or 0, np.int32 if n.endswith("_key") else np.float64) for n in names]
     row_type = np.dtype([(name, np.float64) for name in names])
     start = 0
-    for rows in stream(connection, query, CHUNK):
+    for rows in stream(connection, query):
         chunk = np.fromiter(rows, row_type, len(rows))
         for name, array in zip(names, arrays, strict=True):
             values = chunk[name]

@@ -27,6 +27,8 @@ from sqlalchemy.sql.functions import FunctionElement
 
 Upsert = sqlite.Insert | postgresql.Insert
 
+CHUNK_ROWS = 5_000
+
 
 class Clock(FunctionElement[float]):
     """The database's present time in Unix seconds: the one clock that all hosts share."""
@@ -75,13 +77,13 @@ def run(connection: Connection, statement: ClauseElement, **parameters: Any) -> 
     return cursor
 
 
-def stream(connection: Connection, query: ClauseElement, size: int) -> Iterator[Sequence[Any]]:
-    """The rows of a query with no parameters, as plain tuples, `size` at a time."""
+def stream(connection: Connection, query: ClauseElement) -> Iterator[Sequence[Any]]:
+    """The rows of a query with no parameters, as plain tuples, a chunk at a time."""
     dialect = connection.dialect.name
     on_server = {} if dialect == "sqlite" else {"name": "stream", "binary": True}
     with closing(connection.connection.cursor(**on_server)) as cursor:
         cursor.execute(str(query.compile(connection)))
-        while rows := cursor.fetchmany(size):
+        while rows := cursor.fetchmany(CHUNK_ROWS):
             yield rows
 
 

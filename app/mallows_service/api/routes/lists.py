@@ -25,10 +25,8 @@ async def recommend(
     request: Request, user: UserInPath, options: Annotated[lists.RecommendOptions, Query()]
 ) -> Response:
     """Items that the user has not assessed, the best first. An unknown user gets the consensus."""
-    replies = replies_of(request)
-    return await replies.compute(
-        request,
-        lambda shelf: answers.recommend(shelf, user, [replies.reader.statements(user)], options),
+    return await replies_of(request).compute(
+        request, lambda shelf, said: answers.recommend(shelf, user, [said], options)
     )
 
 
@@ -45,7 +43,7 @@ async def recommend_for(
     users = sorted(set(body.users))
     limit = database_of(request).settings.max_user_preferences
 
-    def answer(shelf: Shelf) -> lists.Recommendations:
+    def answer(shelf: Shelf, _: object) -> lists.Recommendations:
         members = [*map(replies.reader.statements, users)] or [answers.statements_in(body, limit)]
         return answers.recommend(shelf, users[0] if len(users) == 1 else None, members, options)
 
@@ -57,18 +55,16 @@ async def get_ranking(
     request: Request, user: UserInPath, page: Annotated[lists.Page, Query()]
 ) -> Response:
     """The user's pure CP ranking, with the items that they assessed left in."""
-    replies = replies_of(request)
-    return await replies.compute(
-        request, lambda shelf: answers.ranking(shelf, user, replies.reader.statements(user), page)
+    return await replies_of(request).compute(
+        request, lambda shelf, said: answers.ranking(shelf, user, said, page)
     )
 
 
 @router.get("/compare/{user:id}", response_model=lists.Probability, responses=NO_SUCH_ITEM)
 async def compare(request: Request, user: UserInPath, a: TextId, b: TextId) -> Response:
     """The probability that the user ranks item a above item b."""
-    replies = replies_of(request)
-    return await replies.compute(
-        request, lambda shelf: answers.compare(shelf, user, replies.reader.statements(user), a, b)
+    return await replies_of(request).compute(
+        request, lambda shelf, said: answers.compare(shelf, user, said, a, b)
     )
 
 
@@ -77,9 +73,8 @@ async def ask(
     request: Request, user: UserInPath, filters: Annotated[lists.AskOptions, Query()]
 ) -> Response:
     """The comparisons that would teach the most, among items that the user is likely to know."""
-    replies = replies_of(request)
-    return await replies.compute(
-        request, lambda shelf: answers.ask(shelf, user, replies.reader.statements(user), filters)
+    return await replies_of(request).compute(
+        request, lambda shelf, said: answers.ask(shelf, user, said, filters)
     )
 
 
@@ -89,14 +84,16 @@ async def get_similar(
 ) -> Response:
     """Items that people assess together with this one. There are none until it is in a fit."""
     return await replies_of(request).compute(
-        request, lambda shelf: answers.similar(shelf, item, filters)
+        request, lambda shelf, _: answers.similar(shelf, item, filters)
     )
 
 
 @router.get("/consensus", response_model=lists.Consensus)
 async def get_consensus(request: Request, page: Annotated[lists.Page, Query()]) -> Response:
     """Each cluster's CP consensus."""
-    return await replies_of(request).compute(request, lambda shelf: answers.consensus(shelf, page))
+    return await replies_of(request).compute(
+        request, lambda shelf, _: answers.consensus(shelf, page)
+    )
 
 
 @router.get("/preferences/{user:id}")
