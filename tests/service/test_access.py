@@ -15,6 +15,7 @@ from tests.service.calls import bearer, get, ids, post, problem, rate, token_for
 OPEN = {"/health/live", "/health/ready"}
 FOR_KEYS = {"POST /items", "DELETE /items/{item}", "POST /tokens", "GET /metrics"}
 CATALOGUE = {"GET /items", "GET /items/{item}", "GET /similar/{item}", "GET /consensus"}
+ANONYMOUS = {"POST /ask"}
 BODIES = {
     "/ratings": {"ratings": [{"user": "ann", "item": "a", "rating": 1}]},
     "/comparisons": {"comparisons": [{"user": "ann", "winner": "a", "loser": "b"}]},
@@ -30,7 +31,9 @@ def who_may(method, path):
         return {"admin"}
     if f"{method} {path}" in FOR_KEYS:
         return {"api", "admin"}
-    return {"ann", "api", "admin"} | ({"bob"} if f"{method} {path}" in CATALOGUE else set())
+    return {"ann", "api", "admin"} | (
+        {"bob"} if f"{method} {path}" in CATALOGUE | ANONYMOUS else set()
+    )
 
 
 @pytest.mark.sqlite_only

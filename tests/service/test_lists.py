@@ -171,6 +171,14 @@ def test_an_answered_question_is_settled(fitted):
     problem(fitted.get("/compare/ann?a=a&b=a"), 422)
 
 
+@pytest.mark.sqlite_only
+def test_a_visitor_is_asked_what_a_stored_user_would_be(fitted):
+    ratings = [{"item": item, "rating": rating} for item, rating in ANN.items()]
+    assert post(fitted, "/ask?n=3", ratings=ratings) == get(fitted, "/ask/ann", n=3) | {
+        "user": None
+    }
+
+
 @both_models
 @pytest.mark.sqlite_only
 def test_one_item_is_enough(client, model):

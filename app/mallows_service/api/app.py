@@ -19,6 +19,7 @@ from mallows_service.api.routes import (
     items,
     lists,
     monitoring,
+    pages,
     statements,
     stats,
     tokens,
@@ -39,6 +40,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         description=DESCRIPTION,
         lifespan=_lifespan,
         redirect_slashes=False,
+        docs_url=None,
         redoc_url=None,
     )
     app.state.settings = settings
@@ -52,6 +54,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.include_router(fits.router)
     app.include_router(imports.router)
     monitoring.add_monitoring(app)
+    pages.add_pages(app)
     if settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,

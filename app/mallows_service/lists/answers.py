@@ -69,7 +69,9 @@ def compare(shelf: Shelf, user: str, said: Statements, a: str, b: str) -> lists.
     return lists.Probability(user=user, fit=shelf.fit_id, a=a, b=b, probability=probability)
 
 
-def ask(shelf: Shelf, user: str, said: Statements, filters: lists.AskOptions) -> lists.Questions:
+def ask(
+    shelf: Shelf, user: str | None, said: Statements, filters: lists.AskOptions
+) -> lists.Questions:
     """Before the first fit, the questions pair off popular items that the user has not assessed."""
     allowed = shelf.catalogue.allowed(filters)
     pairs: Sequence[tuple[Label, Label, float | None]]
@@ -100,7 +102,7 @@ def similar(shelf: Shelf, item: str, filters: lists.Filters) -> lists.Similar:
     return lists.Similar(item=item, fit=shelf.fit_id, items=items)
 
 
-def statements_in(request: lists.RecommendRequest, limit: int) -> Statements:
+def statements_in(request: lists.Visitor, limit: int) -> Statements:
     """What an anonymous visitor says in the request itself."""
     if max(len(request.ratings), len(request.comparisons)) > limit:
         raise InvalidError(

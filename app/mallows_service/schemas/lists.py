@@ -58,10 +58,8 @@ class RecommendOptions(Page):
     CP ranking; the default suits the model."""
 
 
-class RecommendRequest(RecommendOptions):
-    """A visitor's statements, which are stored nowhere, or a group of stored users."""
-
-    model_config = ConfigDict(extra="forbid")
+class Visitor(Schema):
+    """What an anonymous visitor says, which is stored nowhere."""
 
     ratings: list[AnonymousRating] = Field(
         [],
@@ -70,6 +68,19 @@ class RecommendRequest(RecommendOptions):
         examples=[[{"item": "858", "rating": 5}, {"item": "1", "rating": 2}]],
     )
     comparisons: list[AnonymousComparison] = Field([], max_length=MAX_BATCH, fail_fast=True)
+
+
+class AskRequest(Visitor, AskOptions):
+    """A visitor's statements, which are stored nowhere."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class RecommendRequest(Visitor, RecommendOptions):
+    """A visitor's statements, which are stored nowhere, or a group of stored users."""
+
+    model_config = ConfigDict(extra="forbid")
+
     users: list[Id] = Field([], min_length=1, max_length=MAX_GROUP, fail_fast=True)
     """For a group, `p_top` is the probability that the item is in every member's top."""
 
@@ -149,7 +160,7 @@ class Question(Reply):
 
 
 class Questions(Answer):
-    user: str
+    user: str | None
     questions: list[Question]
     """The most informative first."""
 

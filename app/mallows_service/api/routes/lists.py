@@ -78,6 +78,18 @@ async def ask(
     )
 
 
+@router.post("/ask", response_model=lists.Questions)
+async def ask_for(
+    request: Request, body: lists.AskRequest, query: Annotated[lists.AskOptions, Query()]
+) -> Response:
+    """The same for an anonymous visitor. Options in the body replace the query's."""
+    filters = query.model_copy(update={name: getattr(body, name) for name in body.model_fields_set})
+    limit = database_of(request).settings.max_user_preferences
+    return await replies_of(request).compute(
+        request, lambda shelf: answers.ask(shelf, None, answers.statements_in(body, limit), filters)
+    )
+
+
 @router.get("/similar/{item:id}", response_model=lists.Similar, responses=NO_SUCH_ITEM)
 async def get_similar(
     request: Request, item: ItemInPath, filters: Annotated[lists.Filters, Query()]
