@@ -11,52 +11,59 @@ import numpy as np
 from scipy import sparse
 
 from mallows.arrays import Array, Bools, Floats, Ints
+from mallows.compiling import kernel
 from mallows.interest.liking import liked_entries, liking_threshold
 from mallows.options import ModelName
 from mallows.preferences.table import Preferences
 from mallows.runtime import Runtime
 from mallows.spectrum import leading_spectrum
 
-DEFAULT_WEIGHT: dict[ModelName, float] = {"mallows": 0.9, "personal": 0.9}
+DEFAULT_WEIGHT: dict[ModelName, float] = {"mallows": 0.88, "personal": 0.88}
 
-PENALTY = 200.0
-UNLIKED_WEIGHT = 0.4
-FLOOR = 0.01
+PENALTY = 150.0
+UNLIKED_WEIGHT = 0.3
+FLOOR = 0.03
+"""Added to every score, so that the posterior orders the items of little interest."""
+POPULARITY_WEIGHT = 0.01
 MAX_RANK = 512
 MAX_CELLS = 12_800_000
 MAX_ENTRIES_PER_ITEM = 10_000
 MAX_REASONS = 3
+UNIT = 32767
+"""F lies within ±1 and is kept as int16, since a request is as slow as reading it."""
 
 
 class Interest:
     """An item-to-item model that scores any history, with no refit."""
 
-    def __init__(self, factors: Floats, popularity: Floats, threshold: float) -> None:
-        self._factors = factors.astype(np.float32, order="C")
+    def __init__(self, factors: Ints, popularity: Floats, threshold: float) -> None:
+        self._factors = np.array(factors, np.int16, order="C")
         self._popularity = popularity
         self._threshold = threshold
-        self._leverage = np.minimum(np.einsum("ir,ir->i", self._factors, self._factors), 0.999)
+        squares = np.einsum("ir,ir->i", self._factors, self._factors, dtype=np.int64)
+        self._leverage = np.minimum(squares / UNIT**2, 0.999)
 
     @classmethod
     def fit(cls, preferences: Preferences, runtime: Runtime) -> Self:
         runtime.report("interest", 0.0)
         preferences = _enough_users(preferences)
         shape = preferences.n_users, preferences.n_items
-        rank = min(MAX_RANK, max(16, MAX_CELLS // max(shape[1], 1)), *shape)
+        rank = _rank(*shape)
         runtime.require_memory(
             12 * rank * sum(shape) + 32 * len(preferences.item), "try a lower max_items"
         )
         threshold = liking_threshold(preferences)
         weights = _weights(liked_entries(preferences, threshold))
+        popularity = np.bincount(preferences.item, weights, shape[1]) / max(shape[0], 1)
+        weights *= np.repeat(_user_scales(preferences.sizes), preferences.sizes)
         history = sparse.csr_array((weights, preferences.item, preferences.start), shape)
         values, vectors = leading_spectrum(history, rank + 1)
         # What the cut leaves out acts as more penalty, so the kept directions fade out smoothly.
         left_out = values[rank] if len(values) > rank else 0.0
         shrinkage = (values[:rank] - left_out) / (values[:rank] + PENALTY)
-        factors = (vectors[:, :rank] * np.sqrt(shrinkage, dtype=np.float32)).astype(np.float16)
-        popularity = history.sum(axis=0) / max(preferences.n_users, 1)
+        factors = np.rint(vectors[:, :rank] * (UNIT * np.sqrt(shrinkage, dtype=np.float32)))
         runtime.report("interest", 1.0)
-        return cls(factors, popularity.astype(np.float32), threshold)
+        return cls(factors.astype(np.int16), popularity.astype(np.float32), threshold)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
@@ -64,7 +71,7 @@ class Interest:
 
     def arrays(self) -> dict[str, Array]:
         return {
-            "factors": self._factors.astype(np.float16),
+            "factors": self._factors,
             "popularity": self._popularity,
             "threshold": np.array(self._threshold),
         }
@@ -75,15 +82,18 @@ class Interest:
             return self._popularity.astype(np.float64) + FLOOR
         weights = _weights(liked_entries(preferences, self._threshold))
         taste = np.einsum("h,hr->r", weights, self._factors[preferences.item])
-        scores: Floats = np.einsum("ir,r->i", self._factors, taste).astype(np.float64)
+        scores = _products(self._factors, np.rint(taste).astype(np.int32))
         scores[preferences.item] -= weights * self._leverage[preferences.item]
         scores /= 1 - self._leverage
-        return scores.clip(0) + FLOOR * (1 + self._popularity)
+        np.maximum(scores, 0, out=scores)
+        scores += FLOOR + POPULARITY_WEIGHT * self._popularity
+        return scores
 
     def because(self, preferences: Preferences, items: Ints) -> list[list[int]]:
         """For each item, the few that this user liked which add most to its score."""
         liked = preferences.item[liked_entries(preferences, self._threshold)]
-        pull = np.einsum("ir,hr->ih", self._factors[items], self._factors[liked])
+        effects, causes = (self._factors[rows].astype(np.float32) for rows in (items, liked))
+        pull = np.einsum("ir,hr->ih", effects, causes)
         pull[np.asarray(items)[:, None] == liked] = 0
         strongest = np.argsort(-pull, axis=1, kind="stable")[:, :MAX_REASONS]
         return [
@@ -92,12 +102,35 @@ class Interest:
 
     def similar(self, item: int, n: int) -> tuple[Ints, Floats]:
         """Up to n items that go with this one, closest first, and their partial correlations."""
-        shared = np.einsum("ir,r->i", self._factors, self._factors[item])
+        shared = _products(self._factors, self._factors[item].astype(np.int32))
         correlation = shared / np.sqrt((1 - self._leverage) * (1 - self._leverage[item]))
         correlation[item] = 0
         related = np.flatnonzero(correlation > 0)
         closest = related[np.argsort(-correlation[related], kind="stable")[:n]]
         return closest, np.minimum(correlation[closest], 1).astype(np.float64)
+
+
+@kernel
+def _products(factors: Ints, vector: Ints) -> Floats:
+    """F·vector. Sums of integers vectorise, and are the same on every machine."""
+    products = np.empty(len(factors))
+    for item in range(len(factors)):
+        total = 0
+        for direction in range(len(vector)):
+            total += factors[item, direction] * vector[direction]
+        products[item] = total / UNIT**2
+    return products
+
+
+def _rank(users: int, items: int) -> int:
+    """Directions past a third of the users describe single people, and predict nothing."""
+    return min(MAX_RANK, max(users // 3, 64), max(MAX_CELLS // items, 16), users, items)
+
+
+def _user_scales(sizes: Ints) -> Floats:
+    """A user's weight in the regression falls as 1/√size, or the heaviest would drown the rest."""
+    weights = 1 / np.sqrt(sizes + 1)
+    return np.sqrt(weights / np.average(weights, weights=sizes + 1), dtype=np.float32)
 
 
 def _enough_users(preferences: Preferences) -> Preferences:

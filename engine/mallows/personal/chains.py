@@ -65,7 +65,7 @@ class _Block:
 
 def taste_rank(factors: int) -> int:
     """Directions kept of E[T·Tᵀ]. They outnumber the factors, as the weaker ones wander."""
-    return -(-(2 * factors + 2) // LANES) * LANES - 2
+    return -(-(factors + 6) // LANES) * LANES - 2
 
 
 def one_blas_thread() -> ThreadpoolController:

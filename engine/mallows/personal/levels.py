@@ -5,10 +5,9 @@ is blurred once. That costs O(n), where summing n distribution functions at each
 """
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from mallows.arrays import Bools, Floats
-from mallows.compiling import hot_kernel
+from mallows.compiling import hot_kernel, kernel
 from mallows.personal.scores import Scores
 
 STEPS_PER_SD = 12
@@ -33,7 +32,7 @@ class Lattice:
         """At each level, the expected number of the marked items above it."""
         table = np.zeros((len(self._widths), len(self.levels)))
         _deposit(table, self._rows, self._columns, marked)
-        return _count_above(sum(map(_blur, table, self._widths), np.zeros(len(self.levels))))
+        return _count_above(_blur(table, self._widths).sum(axis=0))
 
     def count_drawn(self, drawn: Floats) -> Floats:
         """At each level, the average number of a row's scores above it."""
@@ -42,30 +41,53 @@ class Lattice:
 
     def expect(self, values: Floats) -> Floats:
         """For each item, the expectation of a function of its score, given at each level."""
-        table = np.array([_blur(values, width) for width in self._widths])
+        table = _blur(np.tile(values, (len(self._widths), 1)), self._widths)
         expected = np.empty(len(self._rows))
         _read(table, self._rows, self._columns, expected)
         return expected
 
     def interpolate(self, values: Floats, scores: Floats) -> Floats:
-        position = np.clip(self._position(scores), 0, len(values) - 1)
-        below = position.astype(np.intp)
-        result: Floats = values[below] + (position - below) * np.diff(values, append=0)[below]
-        return result
+        """A function that is given at each level, at these scores."""
+        return _interpolate(values, self._position(scores).ravel()).reshape(scores.shape)
 
     def _position(self, scores: Floats) -> Floats:
         position: Floats = (scores - self.levels[0]) / self._step
         return position
 
 
-def _blur(values: Floats, width: float) -> Floats:
-    blurred: Floats = gaussian_filter1d(values, width, mode="nearest", truncate=REACH)
-    return blurred
-
-
 def _count_above(mass: Floats) -> Floats:
     above = np.cumsum(mass[::-1])[::-1]
     return np.convolve(above, [0.5, 0.5])[1:]
+
+
+@kernel
+def _blur(table: Floats, widths: Floats) -> Floats:
+    """Convolve each row with a normal density of its own width."""
+    blurred, length = np.zeros(table.shape), table.shape[1]
+    for row, width in enumerate(widths):
+        reach = int(REACH * width)
+        density, total = np.empty(2 * reach + 1), 0.0
+        for step in range(len(density)):
+            density[step] = np.exp(-0.5 * ((step - reach) / width) ** 2)
+            total += density[step]
+        for column in range(length):
+            if table[row, column] > 0:
+                first, stop = max(column - reach, 0), min(column + reach + 1, length)
+                target, source = blurred[row, first:stop], density[first - column + reach :]
+                scale = table[row, column] / total
+                for step in range(len(target)):
+                    target[step] += scale * source[step]
+    return blurred
+
+
+@kernel
+def _interpolate(values: Floats, positions: Floats) -> Floats:
+    result = np.empty(len(positions))
+    for at, position in enumerate(positions):
+        position = min(max(position, 0), len(values) - 1)
+        below = min(int(position), len(values) - 2)
+        result[at] = values[below] + (position - below) * (values[below + 1] - values[below])
+    return result
 
 
 @hot_kernel

@@ -6,11 +6,13 @@ only for items that the user put in order, and in sets too small for the limit t
 """
 
 import numpy as np
-from scipy.special import log_ndtr, ndtri
+from scipy.constants import golden
+from scipy.special import ndtri
 
 from mallows.arrays import Bools, Floats, Ints
 from mallows.compiling import kernel
 from mallows.personal.levels import Lattice
+from mallows.personal.normal import log_exceedances
 from mallows.personal.scores import Scores
 
 FEW_ITEMS = 48
@@ -21,16 +23,16 @@ class CountedRanks:
     """Ranks as they fell in draws: a sorted row for each item."""
 
     def __init__(self, items: Ints, table: Ints, n: int) -> None:
-        self.items, self._table = items, table
+        self._items, self._table = items, table
         self._row = np.full(n, -1)
         self._row[items] = np.arange(len(items))
 
     def covers(self, items: Ints) -> Bools:
         return self._row[items] >= 0
 
-    def mean_rank(self) -> Floats:
-        means: Floats = np.zeros(len(self._row))
-        means[self.items] = self._table.mean(axis=1)
+    def mean_rank(self, of_others: Floats | None = None) -> Floats:
+        means = np.zeros(len(self._row)) if of_others is None else of_others
+        means[self._items] = self._table.mean(axis=1)
         return means
 
     def log_at_most(self, items: Ints, places: Ints) -> Floats:
@@ -46,11 +48,13 @@ class CountedRanks:
 class FewRanks(CountedRanks):
     def __init__(self, scores: Scores, among: Bools) -> None:
         items = np.flatnonzero(among)
-        self._joint = _places(scores.sample(items, DRAWS))
-        super().__init__(items, np.sort(self._joint.T.copy()), len(among))
+        orders = np.argsort(scores.sample(items, DRAWS))
+        self._joint = _rank_table(orders, np.zeros(orders.shape), np.zeros(DRAWS), 0)
+        super().__init__(items, np.sort(self._joint), len(among))
 
     def sample(self, items: Ints, draws: int) -> Floats:
-        return self._joint[:, self._row[items]][np.arange(draws) % DRAWS].astype(np.float64)
+        ranks: Floats = self._joint[self._row[items]].T.astype(np.float64)
+        return ranks.take(np.arange(draws), axis=0, mode="wrap")
 
 
 class ManyRanks:
@@ -59,25 +63,25 @@ class ManyRanks:
         normal = among.copy()
         normal[scores.drawn_items] = False
         items = scores.drawn_items[among[scores.drawn_items]]
-        drawn = scores.drawn[:, among[scores.drawn_items]]
-        normal_above = lattice.count_normal(normal)
-        self._above = normal_above + lattice.count_drawn(drawn)
-        table = _ranks_of_drawn(scores, drawn, lattice.interpolate(normal_above, drawn), self._size)
+        drawn = scores.drawn.compress(among[scores.drawn_items], axis=1)
+        self._above, table = lattice.count_normal(normal), np.zeros((0, 1), np.int32)
+        if len(items):
+            expected = lattice.interpolate(self._above, drawn)
+            table = _ranks_of_drawn(scores, drawn, expected, self._size)
+            self._above += lattice.count_drawn(drawn)
         self._counted = CountedRanks(items, table, len(among))
 
     def mean_rank(self) -> Floats:
         # An item is above its own level half of the time.
-        means: Floats = np.clip(self._lattice.expect(self._above) + 0.5, 1, self._size)
-        means[self._counted.items] = self._counted.mean_rank()[self._counted.items]
-        return means
+        means = self._lattice.expect(self._above) + 0.5
+        return self._counted.mean_rank(np.clip(means, 1, self._size))
 
     def log_at_most(self, items: Ints, places: Ints) -> Floats:
         levels = np.interp(places, self._above[::-1], self._lattice.levels[::-1])
         levels[places >= self._size], levels[places < 1] = -np.inf, np.inf
-        gaps = (self._scores.mean[items] - levels[:, None]) / self._scores.spread[items]
-        logs: Floats = log_ndtr(gaps).T
-        counted = np.flatnonzero(self._counted.covers(items))
-        logs[counted] = self._counted.log_at_most(items[counted], places)
+        logs = log_exceedances(self._scores.mean[items], self._scores.spread[items], levels)
+        if len(counted := np.flatnonzero(self._counted.covers(items))):
+            logs[counted] = self._counted.log_at_most(items[counted], places)
         return logs
 
     def quantiles(self, items: Ints, shares: Floats) -> Ints:
@@ -95,20 +99,26 @@ class ManyRanks:
 
 def _ranks_of_drawn(scores: Scores, drawn: Floats, expected: Floats, size: int) -> Ints:
     """`expected` counts the normal items above each drawn score; the real count varies about it."""
-    normal_items = size - drawn.shape[1]
-    spread = np.sqrt(np.maximum(expected * (1 - expected / max(normal_items, 1)), 0))
-    # All items of a draw share one deviate, so that their counts keep their order.
-    deviates = np.random.default_rng(scores.seed).standard_normal((len(drawn), 1))
-    above = np.clip(expected + spread * deviates + 0.5, 0, normal_items).astype(np.int32)
-    table = np.sort((_places(drawn) + above).T.copy())
+    # All items of a draw share one deviate, so that their counts keep their order. The deviates
+    # follow the golden ratio, which covers the normal evenly.
+    deviates = ndtri(np.arange(1, len(drawn) + 1) * golden % 1)
+    table = _rank_table(np.argsort(drawn), expected, deviates, size - drawn.shape[1])
+    table.sort()
     # Sorting each quantile across the items takes the Monte Carlo error out of their order.
     return np.sort(table, axis=0) if scores.is_sorted else table
 
 
-def _places(draws: Floats) -> Ints:
-    places = np.empty(draws.shape, np.int32)
-    places[np.arange(len(draws))[:, None], np.argsort(draws)] = np.arange(draws.shape[1], 0, -1)
-    return places
+@kernel
+def _rank_table(orders: Ints, expected: Floats, deviates: Floats, others: int) -> Ints:
+    """A row an item and a column a draw: its place in that draw's order, plus the others above."""
+    draws, size = orders.shape
+    table = np.empty((size, draws), np.int32)
+    for draw in range(draws):
+        for from_last, item in enumerate(orders[draw]):
+            mean = expected[draw, item]
+            count = mean + deviates[draw] * np.sqrt(max(mean * (1 - mean / max(others, 1)), 0))
+            table[item, draw] = size - from_last + int(min(max(count + 0.5, 0), others))
+    return table
 
 
 @kernel

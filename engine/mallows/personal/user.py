@@ -26,7 +26,7 @@ from mallows.preferences.table import Preferences
 
 WARM_UP = 16
 FEWEST_DRAWS, MOST_DRAWS, DRAWS_OF_FEW_ITEMS = 64, 256, 1024
-WORK = 16_000
+WORK = 10_000
 """Draws × items. A long history pins the taste down, so it needs fewer draws."""
 
 
@@ -62,7 +62,7 @@ def user_scores(summary: Summary, preferences: Preferences) -> Scores:
         summary.loadings,
         tastes - tastes.mean(axis=0),
         items[kept],
-        drawn[:, kept],
+        drawn.take(kept, axis=1),
         len(preferences.edge) == 0 and not preferences.has_known_ranks[0],
         seed,
     )
