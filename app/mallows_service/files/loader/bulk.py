@@ -1,9 +1,9 @@
-"""The fastest way into each database for rows of numbers that cannot conflict with stored ones."""
+"""The fastest way into each database for many rows of numbers."""
 
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Table
+from sqlalchemy import Column, Connection, Insert, MetaData, Table, select
 
 from mallows_service.files.loader.spool import Rows
 
@@ -12,12 +12,29 @@ COPY_START, COPY_END = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
 
 
 def append_rows(connection: Connection, table: Table, rows: Rows) -> None:
-    """Each field of `rows` has the name and the width of a column."""
+    """Insert rows that are new. Each of their fields has the name and the width of a column."""
     names = rows.dtype.names or ()
     target = f"{table.name} ({', '.join(names)})"
     if len(rows):
         driver = connection.connection.driver_connection
         (_insert if connection.dialect.name == "sqlite" else _copy)(driver, target, names, rows)
+
+
+def upsert_rows(connection: Connection, statement: Insert, rows: Rows) -> int:
+    """Run an upsert for these rows in their order, and return how many it wrote."""
+    table, names = statement.table, rows.dtype.names or ()
+    columns = (Column(name, table.c[name].type) for name in names)
+    incoming = Table("incoming", MetaData(), *columns, prefixes=["TEMPORARY"])
+    incoming.create(connection)
+    append_rows(connection, incoming, rows)
+    # Postgres locks, and so writes, each row that an upsert meets, even one that stays the same.
+    same = select(table.c.user_key).where(*(table.c[n] == incoming.c[n] for n in names))
+    source = select(incoming).where(same.scalar_subquery().is_(None))
+    written = connection.execute(
+        statement.from_select(names, source), execution_options={"preserve_rowcount": True}
+    ).rowcount
+    incoming.drop(connection)
+    return written
 
 
 def _insert(driver: Any, target: str, names: tuple[str, ...], rows: Rows) -> None:

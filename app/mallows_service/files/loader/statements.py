@@ -5,14 +5,14 @@ from functools import cache
 import numpy as np
 from sqlalchemy import Connection, Table, and_, false, func, select
 
-from mallows_service.files.loader.bulk import append_rows
+from mallows_service.files.loader.bulk import append_rows, upsert_rows
 from mallows_service.files.loader.numbering import ITEM_FIELDS, Numbering
 from mallows_service.files.loader.spool import Rows, ends_run, sorted_by, table_of
 from mallows_service.files.reader.reading import Batch
 from mallows_service.files.tally import Tally, shown
 from mallows_service.schemas.imports import Counts
 from mallows_service.storage.rules import newest_wins
-from mallows_service.storage.sql import Upsert, among, insert_columns, listed, upsert
+from mallows_service.storage.sql import Upsert, among, listed, upsert
 
 
 def number_statements(batch: Batch, users: Numbering, items: Numbering, tally: Tally) -> Rows:
@@ -56,8 +56,7 @@ def merge_statements(
         (_different_wins(dialect, table), rows[known & untimed]),
     ):
         if len(some):
-            columns = {name: some[name].tolist() for name in some.dtype.names or ()}
-            written += insert_columns(connection, statement, **columns)
+            written += upsert_rows(connection, statement, some)
     after = _rows_by_user(connection, table, list(before)) if written else before
     added = sum(after.values()) - sum(before.values())
     counts.stored += int((~known).sum()) + added
