@@ -9,7 +9,7 @@ from mallows.arrays import Ints
 from mallows.exact.constraints import random_sequences
 from mallows.exact.distances import SPEARMAN
 from mallows.exact.draws import Draws
-from mallows.exact.iteration import WarmUp, iterate, share_clusters
+from mallows.exact.iteration import WarmUp, iterate, log_likelihood, share_clusters
 from mallows.exact.plan import LatentPlan, SharedPlan
 from mallows.exact.randomness import Stream, new_stream
 from mallows.exact.state import Clusters, Latent, Mixture
@@ -63,7 +63,6 @@ class Chain:
                 target.distance,
                 target.constraints,
                 sequences,
-                plans[0],
                 mixture,
                 latent,
                 block,
@@ -75,12 +74,15 @@ class Chain:
             target, plans, WarmUp(warm_up_length, coolness), latent, clusters, mixture, stream
         )
 
+    def log_likelihood(self) -> float:
+        return log_likelihood(self.target, self.latent, self.clusters, self.mixture)
+
     def advance(self, stop: int, kept: Ints) -> tuple["Chain", Draws]:
         """Run up to iteration `stop`, and return the draws of the iterations in `kept`."""
         count, n = self.clusters.orders.shape
         alpha, weight = np.empty((2, len(kept), count))
         rho = np.empty((len(kept), count, n), np.int16)
-        draws = Draws(alpha, weight, rho, np.empty(len(kept)), np.empty(len(kept)))
+        draws = Draws(alpha, weight, rho, np.empty(len(kept)))
         iterate(
             self.target,
             self.plans,

@@ -23,7 +23,7 @@ class Constraints(NamedTuple):
     tier_counts: Ints
     """(block, lane); KNOWN for a user with known ranks."""
     link_start: Ints
-    """(block, item + 1): the item's links in this block are link_start[item]:link_start[item + 1]."""
+    """(block, item + 1): where each item's links in a block start, and the last one's end."""
     link_item: Ints
     link_lanes: Array
     """(link, 2): a bit for each lane where the linked item must be above, and where below."""
@@ -49,11 +49,12 @@ def lay_out(preferences: Preferences) -> Constraints:
     """Give user j the lane j % 32 of block j // 32."""
     blocks, n = -(-preferences.n_users // LANES), preferences.n_items
     known = preferences.has_known_ranks | preferences.complete
-    tier_counts = lane_array((blocks,), np.int16)
+    tier_counts = lane_array((blocks,), np.int16, KNOWN)
     counts = np.where(preferences.tier_counts > 1, preferences.tier_counts, 0)  # one says nothing
     tier_counts.ravel()[: preferences.n_users] = np.where(known, KNOWN, counts)
 
     tiers = lane_array((blocks, n), np.int16, FREE)
+    tiers[-1:, :, (preferences.n_users - 1) % LANES + 1 :] = KNOWN  # empty lanes stay still
     edge_users = np.repeat(np.arange(preferences.n_users), np.diff(preferences.edge_start))
     tiers[edge_users[:, None] // LANES, preferences.edge, edge_users[:, None] % LANES] = LINKED
     users = entry_users(preferences)
@@ -81,6 +82,6 @@ def _links(users: Ints, edges: Ints, blocks: int, n: int) -> tuple[Ints, Ints, A
     )
     lanes = np.zeros((len(keys), 2), np.uint32)
     bits = (1 << users % LANES).astype(np.uint32)
-    np.bitwise_or.at(lanes, (slots.reshape(2, -1), [[0], [1]]), bits)
+    np.bitwise_or.at(lanes, (slots.reshape(2, -1), np.arange(2)[:, None]), bits)
     start = np.searchsorted(keys // n, np.arange(blocks * (n + 1)))
     return start.reshape(blocks, n + 1), (keys % n).astype(np.int16), lanes

@@ -6,7 +6,8 @@ consensus does. Both count from 0.
 
 from mallows.arrays import Ints
 from mallows.compiling import inlined, subroutine
-from mallows.exact.lanes import Lanes, floats, load, magnitude, shorts, where
+from mallows.exact.lane_math import magnitude
+from mallows.exact.lanes import Lanes, floats, load, shorts, where
 from mallows.options import Distance
 
 FOOTRULE, SPEARMAN, KENDALL = range(3)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mallows.arrays import Floats, Ints
+from mallows.arrays import Bools, Floats, Ints
 
 ALIGNMENT_PASSES = 4
 
@@ -19,8 +19,13 @@ class Draws(NamedTuple):
     """(…, cluster, item); ranks from 1."""
     within_distance: Floats
     """Σ_j d(R_j, ρ_{z_j})."""
-    log_likelihood: Floats
-    """Of the latent rankings and labels."""
+
+    @staticmethod
+    def join(pieces: "list[Draws]") -> "Draws":
+        return Draws._make(np.concatenate(parts, axis=1) for parts in zip(*pieces, strict=True))
+
+    def select(self, kept: Bools) -> "Draws":
+        return Draws._make(part[:, kept] for part in self)
 
 
 def align_clusters(draws: Draws) -> Draws:
@@ -34,7 +39,7 @@ def align_clusters(draws: Draws) -> Draws:
         return draws
     parts = draws.rho / np.float32(n), np.log(draws.alpha[..., None]), draws.weight[..., None]
     features = np.concatenate(parts, axis=-1, dtype=np.float32).reshape(chains * length, count, -1)
-    mean = features[draws.log_likelihood.argmax()]
+    mean = features[-1]
     variance = np.ones_like(mean)
     variance[:, n] = n  # until its spread is known, log α must not outweigh the ranks
     for _ in range(ALIGNMENT_PASSES):

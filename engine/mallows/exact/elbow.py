@@ -19,14 +19,13 @@ def within_distances(
     distances: list[float] = []
     for count in range(1, most + 1):
         ensemble, part = ensemble_for(count), runtime.part((count - 1) / most, count / most)
-        ensemble.warm_up(None, part.part(0, 0.9))
+        ensemble.warm_up(part.part(0, 0.9), retry=False)
         kept = ensemble.iteration + np.arange(DRAWS)
         draws = ensemble.run(kept[-1] + 1, kept, partial(part.part(0.9, 1).report, "comparing"))
         if ensemble.out_of_time:
             break
-        distances.append(
-            float(draws.within_distance[draws.log_likelihood.mean(axis=1).argmax()].mean())
-        )
+        best = np.argmax([chain.log_likelihood() for chain in ensemble.chains])
+        distances.append(float(draws.within_distance[best].mean()))
     return tuple(distances)
 
 

@@ -32,11 +32,11 @@ class Ensemble:
     ) -> None:
         in_lanes, tabled = split_users(preferences, clusters)
         target = build_target(in_lanes, tabled, partition, options)
-        plans = choose_plans(target.distance, target.constraints, clusters, options)
+        plans = choose_plans(target.constraints, clusters, options)
         self._start = partial(Chain.start, target, plans, in_lanes, clusters)
         self._seconds = iteration_seconds(target.distance, preferences.n_items, clusters, *plans)
         self._options, self._runtime, self._deadline = options, runtime, deadline
-        self._starts = MIXTURE_STARTS if clusters > 1 else 1
+        self.is_mixture = clusters > 1
         self.chains: list[Chain] = []
 
     @classmethod
@@ -60,48 +60,46 @@ class Ensemble:
     def iterations_in(self, seconds: float) -> int:
         return max(1, int(seconds / self._seconds))
 
-    def warm_up(self, iterations: int | None, runtime: Runtime) -> None:
-        """Anneal and tune each chain, for these iterations in all or else for as long as suits.
+    def warm_up(self, runtime: Runtime, iterations: int | None = None, retry: bool = True) -> None:
+        """Anneal and tune each chain, for as long as suits and at most these iterations in all.
 
-        A mixture may settle with two groups in one cluster, so each of its chains is the best of
-        several starts.
+        A mixture has many modes, so with `retry` each of its chains is the best of several starts.
         """
-        length = min(max(self.iterations_in(0.05), 200), 20_000)
+        starts = MIXTURE_STARTS if self.is_mixture and retry else 1
+        seconds, most = (0.2, 2000) if self.is_mixture else (0.05, 20_000)
+        length = min(max(self.iterations_in(seconds), 200), most)
         if iterations is not None:
-            length = iterations // self._starts
-        judged = np.unique(np.linspace(length * 0.8, length, 32, endpoint=False, dtype=int))
+            length = min(iterations // starts, 5 * length)
         best: list[Chain] = []
-        best_scores = np.full(self._options.chains, -np.inf)
-        for start in range(self._starts):
+        for start in range(starts):
             seeds = [(self._options.seed, chain, start) for chain in range(self._options.chains)]
             self.chains = self._runtime.map(partial(self._start, length), seeds)
-            part = runtime.part(start / self._starts, (start + 1) / self._starts)
-            scores = self.run(length, judged, partial(part.report, "warming up")).log_likelihood
-            if best and self.iteration < length:
-                break  # out of time
-            better = scores.sum(axis=1) >= best_scores
-            best_scores = np.maximum(scores.sum(axis=1), best_scores)
-            best = [chain if better[c] else best[c] for c, chain in enumerate(self.chains)]
+            part = runtime.part(start / starts, (start + 1) / starts)
+            self.run(length, np.arange(0), partial(part.report, "warming up"))
+            if self.iteration < length:  # out of time
+                self.chains = best or self.chains
+                for chain in self.chains:
+                    chain.warm_up = chain.warm_up._replace(length=0)
+                return
+            rivals = zip(best, self.chains, strict=False)
+            best = [max(pair, key=Chain.log_likelihood) for pair in rivals] or self.chains
         self.chains = best
         for chain in best:
-            chain.iteration *= self._starts if chain.iteration == length else 1
+            chain.iteration = starts * length
 
     def run(self, stop: int, kept: Ints, report: Callable[[float], None]) -> Draws:
         """Advance to iteration `stop` or to the deadline, and return the draws listed in `kept`."""
-        first, pieces = self.iteration, []
+        first = self.iteration
+        pieces: list[Draws] = []
         while not pieces or (self.iteration < stop and not self.out_of_time):
             end = min(self.iteration + self.iterations_in(TASK_SECONDS), stop)
             pieces.append(
                 self.step(end, kept[slice(*np.searchsorted(kept, [self.iteration, end]))])
             )
             report((end - first) / max(stop - first, 1))
-        return join(pieces)
+        return Draws.join(pieces)
 
     def step(self, stop: int, kept: Ints) -> Draws:
         results = self._runtime.map(partial(Chain.advance, stop=stop, kept=kept), self.chains)
         self.chains = [chain for chain, _ in results]
-        return Draws(*map(np.stack, zip(*(draws for _, draws in results), strict=True)))
-
-
-def join(pieces: list[Draws]) -> Draws:
-    return Draws(*(np.concatenate(parts, axis=1) for parts in zip(*pieces, strict=True)))
+        return Draws._make(map(np.stack, zip(*(draws for _, draws in results), strict=True)))

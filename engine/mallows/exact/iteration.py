@@ -10,19 +10,22 @@ from mallows.exact.distances import distances
 from mallows.exact.draws import Draws
 from mallows.exact.lanes import count, load, store, total, where
 from mallows.exact.moves import agreement
+from mallows.exact.moves.collapsed import collapsed_sweep, score_users
 from mallows.exact.moves.consensus import leap_and_shift, relabelling_sweep
 from mallows.exact.partition.table import PartitionTable, log_partition
 from mallows.exact.plan import LatentPlan, SharedPlan
-from mallows.exact.randomness import Stream, gamma
+from mallows.exact.randomness import Stream, gamma, uniform
 from mallows.exact.state import Clusters, Latent, Mixture
 from mallows.exact.target import Target
 from mallows.exact.users import update_block
 
 TARGET_ACCEPTANCE = 0.3
+# Shares of the warm-up. A consensus that is still hot would drive α to 0, so α waits.
+ALPHA_FROM, COOL_FROM = 0.3, 0.85
 
 
 class WarmUp(NamedTuple):
-    """In its first half the consensus cools while α waits. Throughout, the reaches are tuned."""
+    """The consensus is annealed, its energy scaled by a coolness that rises to 1, and tuned."""
 
     length: int
     first_coolness: float
@@ -46,24 +49,37 @@ def iterate(
     row = 0
     for iteration in range(span[0], span[1]):
         warmed = iteration / warm_up.length if iteration < warm_up.length else 1.0
+        heat = 1 - warmed / COOL_FROM
+        coolness = math.pow(warm_up.first_coolness, heat * heat) if heat > 0 else 1.0
         keep = row < len(kept) and kept[row] == iteration
         walk = iteration % plan.walk_every == 0
 
         if len(latent.ranks):
             share_clusters(target.partition, clusters, mixture)
+        for cluster in range(len(clusters.orders) if plan.collapse_rate else 0):
+            if warmed < 1 or uniform(stream) < plan.collapse_rate:
+                order = clusters.orders[cluster]
+                collapsed_sweep(target.distance, mixture, latent, cluster, order, coolness, stream)
         for block in range(len(latent.ranks)):
             update_block(
-                target.distance, target.constraints, latent_plan, mixture, latent, block, stream
+                target.distance,
+                target.constraints,
+                latent_plan,
+                mixture,
+                latent,
+                block,
+                iteration,
+                stream,
             )
-        _update_consensus(target, plan, latent, clusters, warm_up.first_coolness, warmed, stream)
+        _update_consensus(target, plan, latent, clusters, coolness, warmed, stream)
         _summarise(target, latent, clusters, plan.redraw_alpha or walk or keep)
-        if warmed >= 0.5:
+        if warmed >= ALPHA_FROM:
             _update_agreement(target, plan, clusters, walk, warmed, stream)
         if len(clusters.weights) > 1:
             _draw_weights(target.weight_concentration, clusters, stream)
 
         if keep:
-            _record(target.partition, clusters, draws, row)
+            _record(clusters, draws, row)
             row += 1
 
 
@@ -79,18 +95,25 @@ def share_clusters(partition: PartitionTable, clusters: Clusters, mixture: Mixtu
         store(mixture.log_priors, cluster, _log_prior(partition, clusters, cluster) + baseline)
 
 
+@hot_kernel
+def log_likelihood(target: Target, latent: Latent, clusters: Clusters, mixture: Mixture) -> float:
+    """Of the rankings in lanes, with their labels summed out."""
+    share_clusters(target.partition, clusters, mixture)
+    baseline = clusters.sizes.sum() * log_partition(target.partition, clusters.log_scales[0])
+    return float(score_users(target.distance, mixture, latent, 0) - baseline)
+
+
 @inlined
 def _update_consensus(
     target: Target,
     plan: SharedPlan,
     latent: Latent,
     clusters: Clusters,
-    first_coolness: float,
+    coolness: float,
     warmed: float,
     stream: Stream,
 ) -> None:
     distance, costs, reaches = target.distance, target.costs, clusters.reaches
-    coolness = math.pow(first_coolness, 1 - 2 * warmed) if warmed < 0.5 else 1.0
     for cluster in range(len(clusters.orders)):
         order, scale = clusters.orders[cluster], coolness * math.exp(clusters.log_scales[cluster])
         for _ in range(plan.relabelling_sweeps):
@@ -127,7 +150,7 @@ def _update_agreement(
     for cluster in range(len(clusters.sizes)):
         x, members = clusters.log_scales[cluster], clusters.sizes[cluster]
         pull = clusters.distances[cluster] + target.alpha_rate * clusters.orders.shape[1]
-        if plan.redraw_alpha and warmed < 0.75:  # Metropolis is slow to leave a far tail
+        if plan.redraw_alpha and warmed < COOL_FROM:  # Metropolis is slow to leave a far tail
             x = min(
                 agreement.fit_normal(target.partition, members, pull)[0], target.partition.limit
             )
@@ -156,14 +179,12 @@ def _log_prior(partition: PartitionTable, clusters: Clusters, cluster: int) -> f
 
 
 @inlined
-def _record(partition: PartitionTable, clusters: Clusters, draws: Draws, row: int) -> None:
+def _record(clusters: Clusters, draws: Draws, row: int) -> None:
     n = clusters.orders.shape[1]
-    draws.within_distance[row], draws.log_likelihood[row] = 0, 0
+    draws.within_distance[row] = 0
     for cluster in range(len(clusters.orders)):
         scale, apart = math.exp(clusters.log_scales[cluster]), clusters.distances[cluster]
         draws.alpha[row, cluster], draws.weight[row, cluster] = n * scale, clusters.weights[cluster]
         for place in range(n):
             draws.rho[row, cluster, clusters.orders[cluster, place]] = place + 1
         draws.within_distance[row] += apart
-        prior = clusters.sizes[cluster] * _log_prior(partition, clusters, cluster)
-        draws.log_likelihood[row] += prior - scale * apart

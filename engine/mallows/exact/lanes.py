@@ -1,3 +1,4 @@
+# mypy: disable-error-code="misc, untyped-decorator"
 """A Numba type for 32 values that are computed at once, one in each lane.
 
 The sampler gives each user a lane and runs a move for all of them together. Numba's automatic
@@ -19,7 +20,6 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from mallows.arrays import Array
-from mallows.compiling import inlined
 
 LANES = 32
 
@@ -86,9 +86,12 @@ def _define(function: Any, emit: Emitter, result: LanesType | None = None) -> No
 
 
 def _instruction(for_integers: str, for_floats: str = "") -> Emitter:
-    return lambda builder, dtype, left, right: getattr(
-        builder, for_floats if dtype == types.float32 else for_integers
-    )(left, right)
+    def emit(builder: Any, dtype: Any, left: Any, right: Any) -> Any:
+        if dtype == types.float32:  # may fuse a multiplication with an addition
+            return getattr(builder, for_floats)(left, right, flags=["contract"])
+        return getattr(builder, for_integers)(left, right)
+
+    return emit
 
 
 def _comparison(symbol: str) -> Emitter:
@@ -243,18 +246,3 @@ def total(typing: Any, value: Any) -> Any:
         return builder.call(add, [double(0), wide], fastmath=["reassoc"])
 
     return types.float64(LanesType(types.float32)), emit
-
-
-@inlined
-def minimum(left: Lanes, right: Lanes) -> Lanes:
-    return where(left < right, left, right)
-
-
-@inlined
-def maximum(left: Lanes, right: Lanes) -> Lanes:
-    return where(left > right, left, right)
-
-
-@inlined
-def magnitude(value: Lanes) -> Lanes:
-    return where(value < 0, 0 - value, value)

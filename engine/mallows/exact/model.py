@@ -61,8 +61,8 @@ class MallowsModel:
 
         if options.partition == "importance" and np.mean(draws.alpha > 0.95 * ALPHAS[-1]) > 0.05:
             raise OptionError(
-                f"partition=importance covers alpha up to {ALPHAS[-1]:g}, and these data need more; "
-                "use partition=exact"
+                f"partition=importance covers alpha up to {ALPHAS[-1]:g}, and these data need "
+                "more; use partition=exact"
             )
         log_z = log_partitions(partition, np.log(draws.alpha / n))
         return cls(options.distance, draws, log_z), replace(diagnostics, elbow=elbow)

@@ -1,34 +1,37 @@
-"""Which moves make up one iteration, and what that costs."""
+"""Which moves make up one iteration, and what that costs.
+
+The tuned amounts change the speed only, never the posterior. They were chosen by effective samples
+per second on sparse and dense ratings, comparisons and lists.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from mallows.arrays import Ints
+from mallows.arrays import Floats, Ints
 from mallows.exact.constraints import FREE, KNOWN, Constraints
 from mallows.exact.distances import KENDALL
 from mallows.options import FitOptions
 
-SW, LP, FL, CR, LW, SWW, RS, RL, RF = 4, 1.0, 0.3, 0.5, 4.0, 1.5, 2, 1, 0.8
-
 
 class LatentPlan(NamedTuple):
-    """How often each block makes each latent move."""
+    """How often each block makes each move."""
 
     swap_sweeps: Ints
     leaps: Ints
     free_leaps: Ints
     shuffles: Ints
-    carry_rate: float
-    """The chance that a block with free items tries to carry them to another cluster."""
+    carry_rates: Floats
+    """The chance that a block tries to carry its free items to another cluster."""
     leap_width: float
     """The cell of a leap, in typical distances of an item from its centre."""
-    swap_width: float
 
 
 class SharedPlan(NamedTuple):
     """How often each cluster's parameters make each move."""
 
+    collapse_rate: float
+    """The chance of a sweep with the labels summed out. The warm-up always makes it."""
     relabelling_sweeps: int
     leaps: int
     leap_size: int
@@ -39,61 +42,70 @@ class SharedPlan(NamedTuple):
 
 
 def choose_plans(
-    distance: int, constraints: Constraints, clusters: int, options: FitOptions
+    constraints: Constraints, clusters: int, options: FitOptions
 ) -> tuple[LatentPlan, SharedPlan]:
     if options.moves == "thesis":
         return _thesis_plans(constraints, options)
-    return tuned_latent_plan(distance, constraints), tuned_shared_plan(constraints, clusters)
+    blocks, n, _ = constraints.tiers.shape
+    latent = tuned_latent_plan(constraints)
+    # Free items echo their consensus, and hold it still unless they are relabelled with it.
+    mostly_assessed = np.count_nonzero(constraints.tiers == FREE) < constraints.tiers.size / 2
+    collapse = clusters > 1 and mostly_assessed
+    return latent, SharedPlan(
+        collapse_rate=0.25 if collapse else 0.0,
+        relabelling_sweeps=2
+        if latent.leaps.any()
+        else int(not collapse or latent.swap_sweeps.any()),
+        leaps=int(n > 1 and clusters == 1),
+        leap_size=5,
+        redraw_alpha=True,
+        reflection=0.8 if blocks else 0.0,
+        # A wide walk now and then, for the tails that a fitted normal misses.
+        walk_every=4,
+        walk_sd=1.0,
+    )
+
+
+def tuned_latent_plan(constraints: Constraints) -> LatentPlan:
+    """Swaps do for users who ordered few items. The more they ordered, the more leaps it takes."""
+    blocks, n, _ = constraints.tiers.shape
+    leaping = constraints.tier_counts != KNOWN
+    free = np.count_nonzero(constraints.tiers == FREE, axis=1)
+    lanes = np.maximum(leaping.sum(axis=1), 1)
+    ordered = (n - free).sum(axis=1, where=leaping) / lanes
+    tiers_per_item = constraints.tier_counts.sum(axis=1, where=leaping) / lanes / n
+    linked_pairs = (constraints.link_start[:, -1] - constraints.link_start[:, 0]) / n**2
+    return LatentPlan(
+        swap_sweeps=np.where(((free > 1) | leaping).any(axis=1), 2, 0),
+        leaps=np.ceil(ordered * (0.2 * tiers_per_item + linked_pairs)).astype(np.int64),
+        free_leaps=np.ceil(ordered * (1 - ordered / n) * (0.15 + tiers_per_item)).astype(np.int64),
+        shuffles=np.zeros(blocks, np.int64),
+        carry_rates=np.where((free > 1).any(axis=1), 0.5, 0.0),
+        leap_width=4.0,
+    )
 
 
 def _thesis_plans(constraints: Constraints, options: FitOptions) -> tuple[LatentPlan, SharedPlan]:
     known = constraints.tier_counts == KNOWN
-    leaps, shuffles = (lanes.any(axis=1).astype(np.int64) for lanes in (~known, known))
-    never = np.zeros_like(leaps)
-    return (
-        LatentPlan(never, leaps, never, shuffles, 0.0, np.inf, 1.0),
-        SharedPlan(
-            0,
-            int(constraints.tiers.shape[1] > 1),
-            options.leap_size,
-            False,
-            0.0,
-            options.alpha_jump,
-            options.alpha_sd,
-        ),
+    has_unknown_ranks = known & (constraints.tiers == FREE).any(axis=1)
+    never = np.zeros(len(known), np.int64)
+    latent = LatentPlan(
+        swap_sweeps=never,
+        leaps=(~known).any(axis=1).astype(np.int64),
+        free_leaps=never,
+        shuffles=has_unknown_ranks.any(axis=1).astype(np.int64),
+        carry_rates=np.zeros(len(known)),
+        leap_width=np.inf,
     )
-
-
-def tuned_latent_plan(distance: int, constraints: Constraints) -> LatentPlan:
-    blocks, n, _ = constraints.tiers.shape
-    known = constraints.tier_counts == KNOWN
-    free = np.count_nonzero(constraints.tiers == FREE, axis=1)
-    ordered = np.where(known, 0, n - free)
-    links = constraints.link_start[:, -1] - constraints.link_start[:, 0]
-    movable = ((free > 1) | ~known).any(axis=1)
-    density = ordered.mean(axis=1) / n
-    fine = np.minimum(np.maximum(constraints.tier_counts.mean(axis=1), 0) / n + links / n**2, 1)
-    return LatentPlan(
-        swap_sweeps=np.where(movable, SW, 0),
-        leaps=np.ceil(LP * n * fine * density).astype(np.int64),
-        free_leaps=np.ceil(FL * n * density * (1 - density)).astype(np.int64),
-        shuffles=np.zeros(blocks, np.int64),
-        carry_rate=CR if free.any() else 0.0,
-        leap_width=LW,
-        swap_width=SWW,
-    )
-
-
-def tuned_shared_plan(constraints: Constraints, clusters: int) -> SharedPlan:
-    blocks = len(constraints.tiers)
-    return SharedPlan(
-        RS if blocks else 1,
-        RL * (constraints.tiers.shape[1] > 1),
-        5,
-        True,
-        RF if blocks else 0.0,
-        4,
-        1.0,
+    return latent, SharedPlan(
+        collapse_rate=0.0,
+        relabelling_sweeps=0,
+        leaps=int(constraints.tiers.shape[1] > 1),
+        leap_size=options.leap_size,
+        redraw_alpha=False,
+        reflection=0.0,
+        walk_every=options.alpha_jump,
+        walk_sd=float(options.alpha_sd),
     )
 
 
@@ -102,12 +114,14 @@ def iteration_seconds(
 ) -> float:
     """A rough estimate. Runs are cut into tasks by it, and never by a clock, to be repeatable."""
     blocks = len(latent.leaps)
-    per_item = n / 4 if distance == KENDALL else 1
+    per_item = 1 + n / 16 if distance == KENDALL else 1
     nanoseconds = n * (
-        6 * per_item * latent.swap_sweeps.sum()
-        + 2 * (latent.leaps.sum() + latent.free_leaps.sum())
-        + 200 * latent.shuffles.sum()
-        + blocks * (10 + 2 * clusters * per_item + (80 * latent.carry_rate if clusters > 1 else 0))
-        + clusters * shared.relabelling_sweeps * (10 + 3 * blocks) * max(1, per_item / 4)
+        9 * per_item * latent.swap_sweeps.sum()
+        + 3 * (latent.leaps.sum() + latent.free_leaps.sum())
+        + 150 * latent.shuffles.sum()
+        + 80 * latent.carry_rates.sum() * (clusters > 1)
+        + blocks * (5 + 2 * clusters * per_item)
+        + clusters * shared.relabelling_sweeps * (15 + 4 * blocks) * per_item
+        + clusters * shared.collapse_rate * blocks * (15 + clusters) * per_item
     )
-    return float(nanoseconds + 200) * 1e-9
+    return float(nanoseconds + 300 * (clusters + blocks)) * 1e-9

@@ -58,7 +58,7 @@ class SampledRanking:
         else:
             hits = _count_tops(self._ranks, self._pools.of_draw, len(self._sizes), among, top)
             shares = hits / self._sizes
-        return np.minimum(self._for_items(items, shares[:, None])[:, 0], 1)
+        return self._for_items(items, shares[:, None])[:, 0].clip(0, 1)
 
     def above(self, first: int, second: int) -> float:
         return float(np.mean(self._ranks[first] < self._ranks[second]))
@@ -70,7 +70,8 @@ class SampledRanking:
     def _for_items(self, items: Ints, by_pool: Floats) -> Floats:
         own = self._pools.own[items, None]
         blended = self._blend[items] @ by_pool[: self._blend.shape[1]]
-        return np.where(own >= 0, by_pool[own[:, 0]], blended)
+        values: Floats = np.where(own >= 0, by_pool[own[:, 0]], blended)
+        return values
 
 
 @kernel

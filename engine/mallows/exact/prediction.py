@@ -43,7 +43,8 @@ class Predictor:
     def __init__(self, distance: int, draws: Draws, log_z: Floats) -> None:
         *_, count, n = draws.rho.shape
         places, scales = draws.rho.reshape(-1, count, n) - 1, draws.alpha.reshape(-1, count) / n
-        self._distance, self.weights = distance, draws.weight.reshape(-1, count).mean(axis=0)
+        self._distance = distance
+        self.weights: Floats = draws.weight.reshape(-1, count).mean(axis=0)
         log_priors = (np.log(draws.weight) - log_z).reshape(-1, count)
         log_priors -= log_priors.max(axis=1, keepdims=True)
 
@@ -64,7 +65,7 @@ class Predictor:
         # Every request has the same random numbers, so that it can be repeated anywhere.
         rng, n, count = np.random.default_rng(0), preferences.n_items, len(self.weights)
         constraints, sequences = lay_out_copies(preferences), random_sequences(preferences, rng)
-        plan, stream = tuned_latent_plan(self._distance, constraints), new_stream(rng)
+        plan, stream = tuned_latent_plan(constraints), new_stream(rng)
         pools_per_cluster = self._blends.shape[2]
         shared = (constraints.tiers[0, :, 0] == FREE) & (pools_per_cluster > 0)
         own = np.where(shared, -1, count * pools_per_cluster + np.cumsum(~shared) - 1)
@@ -100,7 +101,8 @@ def _blends(places: Ints, width: int) -> Floats:
         pool, past = np.divmod(places[:, cluster, item], width)
         blends[item, cluster] += np.bincount(pool, 1 - past / width, pools)
         blends[item, cluster] += np.bincount(pool + 1, past / width, pools)
-    return blends / draws
+    blends /= draws
+    return blends
 
 
 @hot_kernel
@@ -119,10 +121,10 @@ def _run_lanes(
     labels: Ints,
 ) -> None:
     own, pools_per_cluster, width = pooling
-    start_block(distance, constraints, sequences, plan, mixture, latent, 0, stream)
+    start_block(distance, constraints, sequences, mixture, latent, 0, stream)
     burn_in = BURN_IN + BURN_IN_PER_CLUSTER * (len(mixture.scales) - 1)
     for slot in range(first_slot - burn_in, first_slot + KEPT_ITERATIONS):
-        update_block(distance, constraints, plan, mixture, latent, 0, stream)
+        update_block(distance, constraints, plan, mixture, latent, 0, slot, stream)
         if slot < first_slot:
             continue
         label, dither = load(latent.labels, 0), each_below(stream, shorts(width))

@@ -11,11 +11,10 @@ import numpy as np
 
 from mallows.arrays import Array
 from mallows.compiling import inlined, subroutine
-from mallows.exact.lanes import Lanes, floats, lane_numbers, reinterpret, shorts
+from mallows.exact.lane_math import logarithm
+from mallows.exact.lanes import Lanes, floats, lane_numbers, shorts
 
 Stream: TypeAlias = Array
-
-_SQRT_HALF_BITS = int(np.float32(math.sqrt(0.5)).view(np.int32))
 
 
 def new_stream(rng: np.random.Generator) -> Stream:
@@ -40,8 +39,8 @@ def uniform(stream: Stream) -> float:
 
 @inlined
 def below(stream: Stream, stop: int) -> int:
-    """One of 0, …, stop − 1."""
-    return int(uniform(stream) * stop)
+    """One of 0, …, stop − 1, for a stop below 2¹⁹."""
+    return int(np.int64(_bits(stream) >> np.uint64(20))) * stop >> 44
 
 
 @inlined
@@ -86,15 +85,3 @@ def each_below(stream: Stream, stops: Lanes) -> Lanes:
 def exponentials(stream: Stream) -> Lanes:
     """A Metropolis test in each lane passes where the rise in energy is below this."""
     return 0 - logarithm(uniforms(stream))
-
-
-@inlined
-def logarithm(values: Lanes) -> Lanes:
-    """To float32's precision: split off a power of two, and sum the series of artanh."""
-    bits = reinterpret(values)
-    exponent = (bits + ((127 << 23) - _SQRT_HALF_BITS) >> 23) - 127
-    mantissa = reinterpret(bits - (exponent << 23))
-    s = (mantissa - 1) / (mantissa + 1)
-    square = s * s
-    series = 2 + square * (2 / 3 + square * (2 / 5 + square * (2 / 7)))
-    return floats(exponent) * math.log(2) + s * series

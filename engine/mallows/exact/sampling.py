@@ -9,7 +9,7 @@ import numpy as np
 from mallows.arrays import Floats, Ints
 from mallows.diagnostics import diagnose
 from mallows.exact.draws import Draws, align_clusters
-from mallows.exact.ensemble import Ensemble, join
+from mallows.exact.ensemble import Ensemble
 from mallows.model import Diagnostics
 from mallows.options import FitOptions
 from mallows.runtime import Runtime
@@ -50,7 +50,7 @@ def _for_fixed_length(
 ) -> tuple[Draws, Verdict, str]:
     length, burn_in = options.fixed_iterations, options.fixed_burn_in
     assert length
-    ensemble.warm_up(burn_in, runtime.part(0, burn_in / length))
+    ensemble.warm_up(runtime.part(0, burn_in / length), burn_in)
     kept = np.arange(burn_in, length, -(-(length - burn_in) // options.max_draws))
     draws = ensemble.run(
         length, kept, partial(runtime.part(burn_in / length, 1).report, "sampling")
@@ -62,31 +62,28 @@ def _for_fixed_length(
 def _until_converged(
     ensemble: Ensemble, options: FitOptions, runtime: Runtime
 ) -> tuple[Draws, Verdict, str]:
-    """Extend the run by a little at a time, thinning it to at most `max_draws` a chain."""
-    ensemble.warm_up(None, runtime.part(0, 0.1))
-    first, pieces, kept = ensemble.iteration, [], np.arange(0)
-    length, watched, progress = max(300, min(ensemble.iterations_in(0.05), 20_000)), None, 0.1
+    """Extend the run a little at a time, thinned to at most `max_draws` a chain."""
+    ensemble.warm_up(runtime.part(0, 0.1))
+    first, length = ensemble.iteration, min(max(ensemble.iterations_in(0.05), 300), 20_000)
+    # The burn-in grows with the run, in case a chain was still on its way to the main mode.
+    burn_in = 0.3 if ensemble.is_mixture else 0.05
+    draws, kept = ensemble.step(first, np.arange(0)), np.arange(0)
+    watched, progress = None, 0.1
     while True:
-        # In case the warm-up was too short for this posterior, the first twentieth goes too.
-        thin = 2 ** max(0, math.ceil(math.log2(0.95 * length / options.max_draws)))
-        wanted = first + np.arange(math.ceil(length / 20 / thin) * thin, length, thin)
-        new = wanted[wanted >= ensemble.iteration]
-        pieces = [Draws(*(part[:, np.isin(kept, wanted)] for part in old)) for old in pieces]
-        pieces.append(
-            ensemble.run(first + length, new, lambda _: runtime.report("sampling", progress))
-        )
-        pieces, kept = [join(pieces)], wanted
+        thin = 2 ** max(0, math.ceil(math.log2((1 - burn_in) * length / options.max_draws)))
+        wanted = first + np.arange(math.ceil(burn_in * length / thin) * thin, length, thin)
+        report = partial(runtime.part(progress, progress).report, "sampling")
+        fresh = ensemble.run(first + length, wanted, report)
+        draws, kept = Draws.join([draws.select(np.isin(kept, wanted)), fresh]), wanted
         if ensemble.out_of_time:
-            return *_conclude(ensemble, pieces[0], runtime), "max_seconds"
+            return *_conclude(ensemble, draws, runtime), "max_seconds"
 
-        # While one of the last check's worst quantities still fails, the rest need no look.
-        draws = align_clusters(pieces[0])
-        verdict = _judge(draws, runtime, watched)
-        if verdict.converged and watched is not None:
-            verdict, watched = _judge(draws, runtime), None
-        if verdict.converged:
-            return draws, verdict, "convergence"
-        if watched is None:
+        # While one of the last full check's worst quantities fails, the rest need no look.
+        aligned = align_clusters(draws)
+        if watched is None or (verdict := _judge(aligned, runtime, watched)).converged:
+            verdict = _judge(aligned, runtime)
+            if verdict.converged:
+                return aligned, verdict, "convergence"
             watched = np.argsort(verdict.closeness)[:WATCHED_QUANTITIES]
         progress = max(progress, 0.1 + 0.85 * float(verdict.closeness.min()))
         length = int(length * GROWTH_BETWEEN_CHECKS)

@@ -9,7 +9,7 @@ from mallows.arrays import Floats, Ints
 from mallows.compiling import kernel
 from mallows.errors import OptionError
 from mallows.exact.distances import CODES, SPEARMAN
-from mallows.exact.lanes import LANES, floats, store
+from mallows.exact.lanes import LANES, floats
 from mallows.exact.moves.swaps import swap_sweep
 from mallows.exact.partition.footrule import sum_paths
 from mallows.exact.randomness import Stream, below, new_stream, uniform
@@ -109,7 +109,11 @@ def _kendall(n: int, scale: float, size: int, stream: Stream) -> Ints:
 
 
 def _spearman(n: int, scale: float, size: int, stream: Stream) -> Ints:
+    """Start from independent footrule draws of a like spread, and swap under the true distance."""
     latent = Latent.allocate(-(-size // LANES), n)
+    starts = _footrule(n, 1.3 * math.sqrt(scale), latent.labels.size, stream)
+    latent.ranks[...] = starts.reshape(-1, LANES, n).transpose(0, 2, 1)
+    latent.centres[...], latent.highs[...] = np.arange(n)[:, None], n - 1
     _mix_lanes(latent, np.arange(n), scale, stream)
     return latent.ranks.transpose(0, 2, 1).reshape(-1, n)[:size]
 
@@ -119,10 +123,6 @@ def _mix_lanes(latent: Latent, order: Ints, scale: float, stream: Stream) -> Non
     n = len(order)
     reach = int(min(1 + 2 / math.sqrt(scale), n - 1))
     for block in range(len(latent.ranks)):
-        for item in range(n):
-            store(latent.ranks, (block, item), item)
-            store(latent.centres, (block, item), item)
-            store(latent.highs, (block, item), n - 1)
         for _ in range(SPEARMAN_SWEEPS):
             swap_sweep(SPEARMAN, latent, block, floats(scale), order, reach, stream)
 

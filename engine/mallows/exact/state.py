@@ -26,6 +26,8 @@ class Latent(NamedTuple):
     """With `lows`, the window of ranks that an item may be swapped to."""
     labels: Ints
     """(block, lane)."""
+    scores: Floats
+    """(block, 3, lane): room for the terms of each user's likelihood."""
     spare: Ints
     """(3, item, lane): room to build a proposal in."""
     scratch: Ints
@@ -35,8 +37,9 @@ class Latent(NamedTuple):
     def allocate(blocks: int, n_items: int) -> "Latent":
         ranks, centres, lows, highs = (lane_array((blocks, n_items), np.int16) for _ in range(4))
         labels = lane_array((blocks,), np.int16, NOBODY)
+        scores = lane_array((blocks, 3), np.float32)
         spare, scratch = lane_array((3, n_items), np.int16), np.zeros(n_items + 1, np.int16)
-        return Latent(ranks, centres, lows, highs, labels, spare, scratch)
+        return Latent(ranks, centres, lows, highs, labels, scores, spare, scratch)
 
 
 class Clusters(NamedTuple):

@@ -17,6 +17,7 @@ from mallows.exact.randomness import Stream, below, uniform
 from mallows.exact.state import NOBODY, Latent, Mixture, copy_centres, own
 
 STARTING_SWEEPS = 4
+SWAP_WIDTH = 1.5
 
 
 @subroutine
@@ -27,13 +28,14 @@ def update_block(
     mixture: Mixture,
     latent: Latent,
     block: int,
+    iteration: int,
     stream: Stream,
 ) -> None:
     """Move the labels and the latent rankings, and leave the windows open."""
     if len(mixture.scales) > 1:
-        if uniform(stream) < plan.carry_rate:
-            carry_labels(distance, constraints, mixture, latent, block, stream)
         draw_labels(distance, mixture, latent, block, stream)
+        if uniform(stream) < plan.carry_rates[block]:
+            carry_labels(distance, constraints, mixture, latent, block, stream)
     scales = own(mixture.scales, load(latent.labels, block))
     for _ in range(plan.shuffles[block]):
         shuffle_unknown_ranks(distance, constraints, latent, block, scales, stream)
@@ -41,8 +43,8 @@ def update_block(
         spread = _spread(distance, mixture, below(stream, len(mixture.scales)))
         cell = int(min(2 + plan.leap_width * spread, latent.ranks.shape[1]))
         leap(distance, constraints, latent, block, scales, cell, turn >= plan.leaps[block], stream)
-    open_windows(constraints, latent, block, stream)
-    _swap_sweeps(distance, plan, plan.swap_sweeps[block], mixture, latent, block, stream)
+    open_windows(constraints, latent, block, iteration, stream)
+    _swap_sweeps(distance, plan.swap_sweeps[block], mixture, latent, block, stream)
 
 
 @hot_kernel
@@ -50,7 +52,6 @@ def start_block(
     distance: int,
     constraints: Constraints,
     sequences: Sequences,
-    plan: LatentPlan,
     mixture: Mixture,
     latent: Latent,
     block: int,
@@ -63,7 +64,7 @@ def start_block(
         store(ranks, item, load(latent.centres, (block, item)))
         store(latent.lows, (block, item), 0)
         store(latent.highs, (block, item), len(ranks) - 1)
-    _swap_sweeps(distance, plan, STARTING_SWEEPS, mixture, latent, block, stream)
+    _swap_sweeps(distance, STARTING_SWEEPS, mixture, latent, block, stream)
     for lane in range(LANES):
         if latent.labels[block, lane] != NOBODY:
             user = (block * LANES + lane) % (len(sequences.start) - 1)  # one user fills all lanes
@@ -78,7 +79,6 @@ def start_block(
 @inlined
 def _swap_sweeps(
     distance: int,
-    plan: LatentPlan,
     sweeps: int,
     mixture: Mixture,
     latent: Latent,
@@ -89,7 +89,7 @@ def _swap_sweeps(
     for _ in range(sweeps):
         cluster = below(stream, len(mixture.scales))
         spread = _spread(distance, mixture, cluster)
-        reach = int(min(1 + plan.swap_width * spread, latent.ranks.shape[1] - 1))
+        reach = int(min(1 + SWAP_WIDTH * spread, latent.ranks.shape[1] - 1))
         order = mixture.orders[cluster, :, 0]
         swap_sweep(distance, latent, block, scales, order, reach, stream)
 

@@ -40,7 +40,7 @@ def redraw(
 
 @subroutine
 def fit_normal(table: PartitionTable, members: int, pull: float) -> tuple[float, float]:
-    """The conditional's mode, where N·E[d] + 1/θ = D + λn, and the sd that its curvature implies."""
+    """The conditional's mode, where N·E[d] + 1/θ = D + λn, and the sd from its curvature."""
     low, high = 0, len(table.mean_distance) - 1
     while high - low > 1:
         middle = (low + high) >> 1

@@ -32,15 +32,14 @@ def relabelling_sweep(
 ) -> float:
     """Try to swap each place with a later one; return the share accepted. Needs open windows.
 
-    Most latent ranks only echo ρ, yet together they would hold it still. So the two items also trade
-    ranks for each member whose windows allow it. Those users' distances stay the same, and only the
-    others enter the ratio. The map is its own inverse.
+    Most latent ranks only echo ρ, yet together they would hold it still. So the two items also
+    trade ranks for each member whose windows allow it. Those users' distances stay the same, and
+    only the others enter the ratio. The map is its own inverse.
     """
     n, accepted, tried = len(order), 0, 0
     for place in range(n - 1):
-        far = below(stream, FAR_SWAP_EVERY) == 0
-        later = place + (below(stream, n - place) if far else 1 + below(stream, reach))
-        if place < later < n:
+        later = pick_partner(place, reach, n, stream)
+        if later != place:
             tried += 1
             change = _change(distance, costs, latent, cluster, order, place, later, True)
             if accepts(stream, -scale * change):
@@ -80,6 +79,15 @@ def leap_and_shift(
         for place in range(target, source, -step):
             upper = min(place, place - step)
             _swap(latent, cluster, order, upper, upper + 1, False)
+
+
+@inlined
+def pick_partner(place: int, reach: int, n: int, stream: Stream) -> int:
+    """A later place, mostly within reach, or the place itself for no swap."""
+    if below(stream, FAR_SWAP_EVERY) == 0:
+        return place + below(stream, n - place)
+    later = place + 1 + below(stream, reach)
+    return later if later < n else place
 
 
 @inlined

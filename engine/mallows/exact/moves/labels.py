@@ -2,12 +2,21 @@
 
 import math
 
-from mallows.compiling import subroutine
+from mallows.arrays import Ints
+from mallows.compiling import inlined, subroutine
 from mallows.exact.constraints import FREE, Constraints
 from mallows.exact.distances import distances
-from mallows.exact.lanes import LANES, floats, load, shorts, store, where
-from mallows.exact.randomness import Stream, each_below, exponentials, logarithm
+from mallows.exact.lane_math import logarithm
+from mallows.exact.lanes import LANES, Lanes, floats, load, shorts, store, where
+from mallows.exact.randomness import Stream, each_below, exponentials
 from mallows.exact.state import NOBODY, Latent, Mixture, copy_centres, own
+
+
+@inlined
+def cluster_score(distance: int, mixture: Mixture, ranks: Ints, cluster: int) -> Lanes:
+    """log P(z = c, R), up to a constant."""
+    apart = distances(distance, ranks, mixture.places[cluster])
+    return load(mixture.log_priors, cluster) - load(mixture.scales, cluster) * apart
 
 
 @subroutine
@@ -17,8 +26,7 @@ def draw_labels(
     """Gibbs, as the largest of the log-probabilities plus Gumbel noise."""
     best, label = floats(-math.inf), shorts(0)
     for cluster in range(len(mixture.scales)):
-        apart = distances(distance, latent.ranks[block], mixture.places[cluster])
-        score = load(mixture.log_priors, cluster) - load(mixture.scales, cluster) * apart
+        score = cluster_score(distance, mixture, latent.ranks[block], cluster)
         score -= logarithm(exponentials(stream))
         label = where(score > best, cluster, label)
         best = where(score > best, score, best)
@@ -38,8 +46,8 @@ def carry_labels(
     """Propose another cluster, and carry the free items' ranks over to its consensus.
 
     Free items echo the user's present cluster, which would hold the label still. Here the k-th free
-    item of the new consensus takes the rank of the k-th of the old. Proposing the old cluster undoes
-    that, so Metropolis applies.
+    item of the new consensus takes the rank of the k-th of the old. Proposing the old cluster
+    undoes that, so Metropolis applies.
     """
     ranks, centres = latent.ranks[block], latent.centres[block]
     new_ranks, new_centres, new_labels = latent.spare[0], latent.spare[1], latent.spare[2]

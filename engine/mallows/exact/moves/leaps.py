@@ -2,19 +2,18 @@
 
 Leaps carry unassessed items across tiers, which swaps do slowly. The target is uniform among the
 ranks that the item's preferences allow, within one cell of a randomly placed grid. Both ranges are
-the same after the leap, so the proposal is symmetric. With a cell as wide as the ranking this is the
-thesis's constrained leap-and-shift. Users with known ranks never leap: a shift would move those.
+the same after the leap, so the proposal is symmetric. With a cell as wide as the ranking this is
+the thesis's constrained leap-and-shift. Users with known ranks never leap, as those would shift.
 """
 
 from mallows.compiling import inlined, subroutine
 from mallows.exact.constraints import FREE, KNOWN, Constraints
 from mallows.exact.distances import leap_change, shifted_range
+from mallows.exact.lane_math import maximum, minimum
 from mallows.exact.lanes import (
     Lanes,
     floats,
     load,
-    maximum,
-    minimum,
     shorts,
     store,
     unpack_mask,

@@ -6,9 +6,10 @@ The pairs depend only on a consensus, never on a latent ranking, so the proposal
 from mallows.arrays import Ints
 from mallows.compiling import inlined, subroutine
 from mallows.exact.distances import KENDALL, swap_change
+from mallows.exact.lane_math import logarithm
 from mallows.exact.lanes import Lanes, count, load, store, where
 from mallows.exact.moves.windows import fits_swap
-from mallows.exact.randomness import Stream, below, exponentials
+from mallows.exact.randomness import Stream, below, exponentials, uniforms
 from mallows.exact.state import Latent
 
 
@@ -27,13 +28,16 @@ def swap_sweep(
     lows, highs = latent.lows[block], latent.highs[block]
     n = len(order)
     shared = distance == KENDALL and _all_lanes_follow(order, centres)
+    # Drawn in two stages and ahead of use, so that the CPU overlaps them with the swaps.
+    noise, coming = exponentials(stream), uniforms(stream)
     for place in range(n):
         partner = place + 1 + below(stream, reach)
         partner -= n if partner >= n else 0
         a, b = order[place], order[partner]
         between = order[min(place, partner) + 1 : max(place, partner)] if shared else order
         rise = scales * swap_change(distance, ranks, centres, a, b, between)
-        trade(ranks, a, b, fits_swap(ranks, lows, highs, a, b) & (rise < exponentials(stream)))
+        trade(ranks, a, b, fits_swap(ranks, lows, highs, a, b) & (rise < noise))
+        noise, coming = 0 - logarithm(coming), uniforms(stream)
 
 
 @inlined

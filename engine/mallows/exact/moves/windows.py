@@ -10,12 +10,11 @@ iteration pins other items.
 from mallows.arrays import Ints
 from mallows.compiling import inlined, subroutine
 from mallows.exact.constraints import KNOWN, Constraints
+from mallows.exact.lane_math import maximum, minimum
 from mallows.exact.lanes import (
     Lanes,
     count,
     load,
-    maximum,
-    minimum,
     shorts,
     store,
     unpack_mask,
@@ -26,7 +25,9 @@ from mallows.exact.state import Latent
 
 
 @subroutine
-def open_windows(constraints: Constraints, latent: Latent, block: int, stream: Stream) -> None:
+def open_windows(
+    constraints: Constraints, latent: Latent, block: int, iteration: int, stream: Stream
+) -> None:
     ranks, lows, highs = latent.ranks[block], latent.lows[block], latent.highs[block]
     tiers, tier_counts = constraints.tiers[block], load(constraints.tier_counts, block)
     n = len(ranks)
@@ -35,7 +36,7 @@ def open_windows(constraints: Constraints, latent: Latent, block: int, stream: S
         store(lows, item, where(known, load(ranks, item), 0))
         store(highs, item, where(known, load(ranks, item), n - 1))
 
-    tier = below(stream, 2)
+    tier = iteration % 2
     while count(tier_counts > tier):
         _pin_tier(tier, tiers, tier_counts, ranks, lows, highs)
         tier += 2

@@ -1,8 +1,9 @@
 """The footrule's Z, exactly and in O(n²), as a sum over lattice paths.
 
-After k places, the height h counts the items that the consensus has among the first k and the ranking
-does not; the distance is twice the sum of the heights. From h, a step rises in 1 way, stays in 2h + 1
-and falls in h². Z is the weight of all n-step paths from 0 to 0, a step to height h weighing e^(−2θh).
+After k places, the height h counts the items that the consensus has among the first k and the
+ranking does not; the distance is twice the sum of the heights. From h, a step rises in 1 way, stays
+in 2h + 1 and falls in h². Z is the weight of all n-step paths from 0 to 0, where a step to height h
+weighs e^(−2θh).
 
 The weights f_h of one step span thousands of orders of magnitude, so they are kept as the ratios
 f_h / f_(h−1).

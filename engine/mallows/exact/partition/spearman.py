@@ -24,7 +24,8 @@ def log_z(n: int, scale: float) -> float:
 
 def approximate_log_z(n: int, scale: float) -> float:
     error, power = _error_at_seam(n)
-    return _mccullagh(n, scale) + error * math.pow(scale / NARROW_SCALE, power)
+    t = scale / NARROW_SCALE
+    return _mccullagh(n, scale) + error * t * (1 + (power - 1) * (t - 1))
 
 
 def banded_log_z(n: int, scale: float) -> float:

@@ -52,11 +52,10 @@ def tabulate(
     sd_of_distance = n ** (2.5 if distance == "spearman" else 1.5)  # at most, when θ = 0
     first = math.floor(math.log(1e-3 / sd_of_distance))
     x = first + STEP * np.arange((math.ceil(limit) - first) * POINTS_PER_UNIT + 1)
+    at_points = np.vectorize(lambda point: log_z(math.exp(point)), otypes=[float])
     values, slopes = np.zeros((2, len(x)))
     for unit in range(first, min(math.ceil(limit), _FLAT_FROM)):
-        series = Chebyshev.interpolate(
-            lambda points: [log_z(math.exp(point)) for point in points], _DEGREE, [unit, unit + 1]
-        )
+        series = Chebyshev.interpolate(at_points, _DEGREE, [unit, unit + 1])
         inside = (unit <= x) & (x <= unit + 1)
         values[inside], slopes[inside] = series(x[inside]), series.deriv()(x[inside])
     return PartitionTable(float(first), float(limit), values, -slopes * np.exp(-x), np.exp(-x))

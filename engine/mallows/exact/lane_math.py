@@ -1,0 +1,55 @@
+"""Elementary functions of lanes, to the precision of float32."""
+
+import math
+
+import numpy as np
+
+from mallows.compiling import inlined
+from mallows.exact.lanes import Lanes, floats, ints, reinterpret, where
+
+_SQRT_HALF_BITS = int(np.float32(math.sqrt(0.5)).view(np.int32))
+
+
+@inlined
+def minimum(left: Lanes, right: Lanes) -> Lanes:
+    return where(left < right, left, right)
+
+
+@inlined
+def maximum(left: Lanes, right: Lanes) -> Lanes:
+    return where(left > right, left, right)
+
+
+@inlined
+def magnitude(value: Lanes) -> Lanes:
+    return where(value < 0, 0 - value, value)
+
+
+@inlined
+def logarithm(values: Lanes) -> Lanes:
+    """Split off a power of two, and sum the series of artanh."""
+    bits = reinterpret(values)
+    exponent = (bits - _SQRT_HALF_BITS) & -(1 << 23)
+    mantissa = reinterpret(bits - exponent)
+    s = (mantissa - 1) / (mantissa + 1)
+    square = s * s
+    series = (2 + square * (2 / 3)) + square * square * (2 / 5 + square * (2 / 7))
+    return floats(exponent) * (math.log(2) / 2**23) + s * series
+
+
+@inlined
+def log_add(left: Lanes, right: Lanes) -> Lanes:
+    """log(e^left + e^right), of which one may be −∞."""
+    gap = minimum(magnitude(left - right), floats(30))
+    return maximum(left, right) + logarithm(1 + _decay(gap))
+
+
+@inlined
+def _decay(gap: Lanes) -> Lanes:
+    """e^−gap: split off a power of two, and sum the Taylor series of the rest."""
+    halvings = ints(gap * (1 / math.log(2)) + 0.5)
+    x = floats(halvings) * math.log(2) - gap
+    square = x * x
+    tail = (1 / 24 + x * (1 / 120)) + square * (1 / 720)
+    series = (1 + x) + square * ((1 / 2 + x * (1 / 6)) + square * tail)
+    return reinterpret(reinterpret(series) - (halvings << 23))

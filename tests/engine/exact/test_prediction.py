@@ -1,0 +1,69 @@
+"""A user's posterior at request time, at sizes that cannot be enumerated."""
+
+import numpy as np
+import pytest
+
+from mallows.exact import MallowsModel
+from mallows.exact.prediction import Predictor
+from mallows.options import FitOptions
+from mallows.runtime import Runtime
+from tests.engine.exact.chains import chain_of, latent_rankings, simulated_mixture, star_ratings
+from tests.engine.exact.enumeration import Said, preferences_of
+
+
+@pytest.mark.parametrize(
+    ("distance", "alpha"), [("footrule", 2.5), ("spearman", 0.08), ("kendall", 4)]
+)
+def test_pooled_estimates_agree_with_plain_counts_from_a_long_chain(distance, alpha):
+    n, rankings = 60, simulated_mixture(1, 63, 60, alpha, distance=distance)[1]
+    users = star_ratings(rankings[:60], 15) + star_ratings(rankings[60:62], 45)
+    users.append(
+        Said(ranks={item: int(rank) for item, rank in enumerate(rankings[62]) if rank <= 10})
+    )
+    preferences, options = preferences_of(users, n), FitOptions(distance=distance)
+    model, _ = MallowsModel.fit(preferences, options, Runtime())
+
+    chain, checked = chain_of(preferences, options), [0, 1, 60, 62]
+    seen = np.array(
+        [
+            latent_rankings(chain.advance(stop, np.arange(0))[0])[checked]
+            for stop in range(400, 24_400, 4)
+        ]
+    )
+    items, places = np.arange(n), np.array([1, 5, 20, 40])
+    for user, ranks in zip(checked, seen.transpose(1, 0, 2), strict=True):
+        posterior = model.user(preferences.select(np.array([user])))
+        free = ~np.isin(items, [*users[user].ratings, *users[user].ranks])
+        gaps = np.exp(posterior.log_at_most(items, places)) - (ranks[..., None] <= places).mean(
+            axis=0
+        )
+        assert np.abs(gaps[free]).mean() < 0.008
+        assert np.abs(gaps).max() < 0.08
+        assert np.abs(posterior.mean_rank - ranks.mean(axis=0)).mean() < 0.4
+        best = (ranks[:, free].argsort(axis=1).argsort(axis=1) < 5).mean(axis=0)
+        assert posterior.top_probability(items[free], 5, free) == pytest.approx(best, abs=0.04)
+
+
+def test_a_user_with_no_data_gets_the_cluster_weights_at_151_items():
+    _, rankings = simulated_mixture(2, 128, 151, 6, weights=[3, 1])
+    preferences = preferences_of(star_ratings(rankings, 40) + [Said({0: 1})] * 32, 151)
+    options = FitOptions(clusters=2, iterations=2000, chains=1)
+    model, _ = MallowsModel.fit(preferences, options, Runtime())
+    weights, stranger = (
+        [cluster.weight for cluster in model.clusters()],
+        preferences.select(np.array([128])),
+    )
+    assert 0.62 < weights[0] < 0.82
+    assert model.memberships(stranger) == pytest.approx(weights)
+
+    # The moves themselves must find that, even from a start that has it the wrong way round.
+    predictor = Predictor(0, model.draws, model.log_z)
+    predictor.weights = np.array([0.0, 1.0])
+    assert predictor.predict(stranger)[1] == pytest.approx(weights, abs=0.05)
+
+    chain, shares = chain_of(preferences, options), []
+    for stop in range(300, 1300):
+        chain.advance(stop, np.arange(0))
+        shares.append((chain.latent.labels[4] == 0).mean() - chain.clusters.weights[0])
+    assert abs(np.mean(shares)) < 0.02
+    assert np.std(shares) < 0.12
