@@ -59,3 +59,23 @@ def long_tailed(users, items, count, seed=0):
         score += rng.normal(0, strength, users)[user] * rng.normal(size=items)[item]
     stars = np.clip(np.rint(3.5 + 0.85 * rng.normal(score)), 1, 5).astype(int)
     return pd.DataFrame({"user": user, "item": item, "rating": stars})
+
+
+def rankings(name):
+    """Complete rankings, a row a person and a column an item."""
+    return pd.read_csv(public_path(f"rankings/{name}.csv"))
+
+
+def beach():
+    """Comparisons, as a frame with the columns user, winner and loser."""
+    pairs = pd.read_csv(public_path("rankings/beach.csv"))[["assessor", "top_item", "bottom_item"]]
+    return pairs.set_axis(["user", "winner", "loser"], axis=1)
+
+
+def partly_rated(ranks, count, stars=None, seed=0):
+    """Each row of ranks rates `count` random items by their rank, or on this many stars."""
+    users, n = ranks.shape
+    items = np.random.default_rng(seed).random((users, n)).argsort()[:, :count]
+    rating = (n - np.take_along_axis(ranks, items, axis=1)) * (stars or n) // n
+    columns = np.repeat(np.arange(users), count), items.ravel(), rating.ravel()
+    return pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)))

@@ -9,6 +9,7 @@ Lanes support `+ - * / & | ^ >> << ~` and comparisons. A plain number beside the
 type. Lanes are loaded from, and stored to, the last axis of an array.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -29,7 +30,7 @@ Emitter: TypeAlias = Callable[..., Any]
 
 def lane_array(shape: tuple[int, ...], dtype: type[np.generic], fill: float = 0) -> Array:
     """An array with a last axis of lanes, aligned so that no load straddles two cache lines."""
-    size = int(np.prod(shape)) * LANES * np.dtype(dtype).itemsize
+    size = math.prod(shape) * LANES * np.dtype(dtype).itemsize
     memory = np.empty(size + 64, np.uint8)
     start = -memory.ctypes.data % 64
     array = memory[start : start + size].view(dtype).reshape(*shape, LANES)

@@ -65,7 +65,8 @@ class SampledRanking:
 
     def sample(self, items: Ints, draws: int) -> Floats:
         chosen = np.linspace(0, self._ranks.shape[1], draws, endpoint=False, dtype=int)
-        return -self._ranks[np.ix_(items, chosen)].T.astype(np.float64)
+        scores: Floats = -self._ranks[np.ix_(items, chosen)].T.astype(np.float64)
+        return scores
 
     def _for_items(self, items: Ints, by_pool: Floats) -> Floats:
         own = self._pools.own[items, None]

@@ -8,6 +8,8 @@ are therefore pooled by cluster and place, and an item is the blend of the place
 all stored draws. Where ranks are widely spread, neighbouring places share a pool.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from mallows.arrays import Floats, Ints
@@ -21,7 +23,7 @@ from mallows.exact.constraints import (
 )
 from mallows.exact.distances import SPEARMAN
 from mallows.exact.draws import Draws
-from mallows.exact.lanes import LANES, floats, lane_array, load, shorts, store
+from mallows.exact.lanes import LANES, floats, load, shorts, store
 from mallows.exact.plan import LatentPlan, tuned_latent_plan
 from mallows.exact.posterior import Pools, SampledRanking
 from mallows.exact.randomness import Stream, each_below, new_stream
@@ -32,9 +34,17 @@ from mallows.preferences.table import Preferences
 PLAIN_COUNTS_UP_TO = 12
 """With so few items, draws are cheap enough to need no pooling, and pooling would show its bias."""
 POOLS_PER_SPREAD = 12
-KEPT_ITERATIONS = 24
-BURN_IN = 10
+KEPT_ITERATIONS = 20
+BURN_IN = 6
 BURN_IN_PER_CLUSTER = 4
+
+
+class Pooling(NamedTuple):
+    own: Ints
+    """Each item's own pool, or −1 if its draws go to the pool of their cluster and place."""
+    pools_per_cluster: int
+    width: int
+    """Places between two pools."""
 
 
 class Predictor:
@@ -43,44 +53,49 @@ class Predictor:
     def __init__(self, distance: int, draws: Draws, log_z: Floats) -> None:
         *_, count, n = draws.rho.shape
         places, scales = draws.rho.reshape(-1, count, n) - 1, draws.alpha.reshape(-1, count) / n
-        self._distance = distance
-        self.weights: Floats = draws.weight.reshape(-1, count).mean(axis=0)
         log_priors = (np.log(draws.weight) - log_z).reshape(-1, count)
         log_priors -= log_priors.max(axis=1, keepdims=True)
+        self._distance = distance
+        self.weights: Floats = draws.weight.reshape(-1, count).mean(axis=0)
 
-        blocks = min(max(600 // n, 2), 64)
-        chosen = np.linspace(0, len(places), blocks * LANES, endpoint=False, dtype=int)
-        self._mixtures = [Mixture.allocate(count, n) for _ in range(blocks)]
-        for mixture, picks in zip(self._mixtures, chosen.reshape(blocks, LANES), strict=True):
-            values = places[picks], places[picks].argsort(axis=2), scales[picks], log_priors[picks]
-            for lanes, by_draw in zip(mixture, values, strict=True):
-                lanes[...] = np.moveaxis(by_draw, 0, -1)
+        pooled = n > PLAIN_COUNTS_UP_TO
+        blocks = min(max(500 // n, 2), 8) if pooled else 64
+        picks = np.linspace(0, len(places), blocks * LANES, endpoint=False, dtype=int)
+        by_draw = places[picks], places[picks].argsort(axis=2), scales[picks], log_priors[picks]
+        self._mixtures = Mixture.allocate(count, n, blocks)
+        for lanes, values in zip(self._mixtures, by_draw, strict=True):
+            lanes[...] = np.moveaxis(values.reshape(blocks, LANES, *values.shape[1:]), 1, -1)
 
         spread = np.median(scales, axis=0).max() ** (-0.5 if distance == SPEARMAN else -1)
-        self._pool_width = max(1, int(min(spread, n / 2) / POOLS_PER_SPREAD))
-        self._blends = _blends(places, self._pool_width if n > PLAIN_COUNTS_UP_TO else 0)
+        self._width = max(1, int(min(spread, n / 2) / POOLS_PER_SPREAD))
+        self._blends = _blends(places, self._width) if pooled else np.zeros((n, count, 0))
 
     def predict(self, preferences: Preferences) -> tuple[SampledRanking, Floats]:
         """The user's ranking, and their cluster memberships."""
         # Every request has the same random numbers, so that it can be repeated anywhere.
-        rng, n, count = np.random.default_rng(0), preferences.n_items, len(self.weights)
+        rng = np.random.default_rng(0)
         constraints, sequences = lay_out_copies(preferences), random_sequences(preferences, rng)
-        plan, stream = tuned_latent_plan(constraints), new_stream(rng)
-        pools_per_cluster = self._blends.shape[2]
+        n, count, pools_per_cluster = self._blends.shape
         shared = (constraints.tiers[0, :, 0] == FREE) & (pools_per_cluster > 0)
         own = np.where(shared, -1, count * pools_per_cluster + np.cumsum(~shared) - 1)
 
-        slots = len(self._mixtures) * KEPT_ITERATIONS
-        ranks, pools = np.empty((2, n, slots, LANES), np.int16)
-        labels, latent = lane_array((slots,), np.int16), Latent.allocate(1, n)
-        for block, mixture in enumerate(self._mixtures):
-            latent.labels[0] = np.searchsorted(self.weights.cumsum()[:-1], rng.random(LANES))
-            _run_lanes(
-                self._distance, constraints, sequences, plan, mixture, latent, stream,
-                (own, pools_per_cluster, self._pool_width), block * KEPT_ITERATIONS,
-                ranks, pools, labels,
-            )  # fmt: skip
-
+        blocks = len(self._mixtures.scales)
+        ranks, pools = np.empty((2, n, blocks, KEPT_ITERATIONS, LANES), np.int16)
+        labels = np.empty((blocks, KEPT_ITERATIONS, LANES), np.int16)
+        labels[:, 0] = np.searchsorted(self.weights.cumsum()[:-1], rng.random((blocks, LANES)))
+        _run_lanes(
+            self._distance,
+            constraints,
+            sequences,
+            tuned_latent_plan(constraints),
+            self._mixtures,
+            Latent.allocate(1, n),
+            new_stream(rng),
+            Pooling(own, pools_per_cluster, self._width),
+            ranks,
+            pools,
+            labels,
+        )
         memberships = np.bincount(labels.ravel(), minlength=count) / labels.size
         blend = (self._blends * memberships[:, None]).reshape(n, -1)
         pooled = Pools(pools.reshape(n, -1), blend, own)
@@ -88,13 +103,11 @@ class Predictor:
 
 
 def _blends(places: Ints, width: int) -> Floats:
-    """(item, cluster, pool), for pools that sit every `width` places; none for a width of 0.
+    """(item, cluster, pool), for pools that sit every `width` places.
 
     A place between two pools counts for each by its nearness.
     """
     draws, count, n = places.shape
-    if width == 0:
-        return np.zeros((n, count, 0))
     pools = (n - 1) // width + 2
     blends = np.zeros((n, count, pools))
     for item, cluster in np.ndindex(n, count):
@@ -111,29 +124,31 @@ def _run_lanes(
     constraints: Constraints,
     sequences: Sequences,
     plan: LatentPlan,
-    mixture: Mixture,
+    mixtures: Mixture,
     latent: Latent,
     stream: Stream,
-    pooling: tuple[Ints, int, int],
-    first_slot: int,
+    pooling: Pooling,
     ranks: Ints,
     pools: Ints,
     labels: Ints,
 ) -> None:
-    own, pools_per_cluster, width = pooling
-    start_block(distance, constraints, sequences, mixture, latent, 0, stream)
-    burn_in = BURN_IN + BURN_IN_PER_CLUSTER * (len(mixture.scales) - 1)
-    for slot in range(first_slot - burn_in, first_slot + KEPT_ITERATIONS):
-        update_block(distance, constraints, plan, mixture, latent, 0, slot, stream)
-        if slot < first_slot:
-            continue
-        label, dither = load(latent.labels, 0), each_below(stream, shorts(width))
-        store(labels, slot, label)
-        for item in range(len(own)):
-            store(ranks, (item, slot), load(latent.ranks, (0, item)))
-            pool = shorts((floats(load(latent.centres, (0, item)) + dither) + 0.5) / width)
-            store(
-                pools,
-                (item, slot),
-                label * pools_per_cluster + pool if own[item] < 0 else shorts(own[item]),
-            )
+    """Fill the last three, by (block, iteration, lane). Each block starts at its first labels."""
+    places, orders, scales, log_priors = mixtures
+    burn_in = BURN_IN + BURN_IN_PER_CLUSTER * (scales.shape[1] - 1)
+    for block in range(len(scales)):
+        mixture = Mixture(places[block], orders[block], scales[block], log_priors[block])
+        store(latent.labels, 0, load(labels, (block, 0)))
+        start_block(distance, constraints, sequences, mixture, latent, 0, stream)
+        for turn in range(-burn_in, labels.shape[1]):
+            update_block(distance, constraints, plan, mixture, latent, 0, turn, stream)
+            if turn < 0:
+                continue
+            # Rounding a place at random sends it to each of its two pools by its nearness.
+            label, dither = load(latent.labels, 0), each_below(stream, shorts(pooling.width))
+            store(labels, (block, turn), label)
+            for item in range(len(ranks)):
+                place = floats(load(latent.centres, (0, item)) + dither) + 0.5
+                pool = label * pooling.pools_per_cluster + shorts(place * (1 / pooling.width))
+                own = pooling.own[item]
+                store(pools, (item, block, turn), pool if own < 0 else shorts(own))
+                store(ranks, (item, block, turn), load(latent.ranks, (0, item)))

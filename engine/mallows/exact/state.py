@@ -70,9 +70,11 @@ class Mixture(NamedTuple):
     """log τ − log Z, up to a constant."""
 
     @staticmethod
-    def allocate(clusters: int, n_items: int) -> "Mixture":
-        places, orders = (lane_array((clusters, n_items), np.int16) for _ in range(2))
-        return Mixture(places, orders, *(lane_array((clusters,), np.float32) for _ in range(2)))
+    def allocate(clusters: int, n_items: int, *blocks: int) -> "Mixture":
+        """With a number of blocks, each array gets a first axis of that length."""
+        places, orders = (lane_array((*blocks, clusters, n_items), np.int16) for _ in range(2))
+        scales, log_priors = (lane_array((*blocks, clusters), np.float32) for _ in range(2))
+        return Mixture(places, orders, scales, log_priors)
 
 
 @inlined

@@ -39,7 +39,8 @@ def test_pooled_estimates_agree_with_plain_counts_from_a_long_chain(distance, al
         )
         assert np.abs(gaps[free]).mean() < 0.008
         assert np.abs(gaps).max() < 0.08
-        assert np.abs(posterior.mean_rank - ranks.mean(axis=0)).mean() < 0.4
+        # Both sides rest on about 600 effective draws of a rank with an sd of up to 12.
+        assert np.abs(posterior.mean_rank - ranks.mean(axis=0)).mean() < 12 * np.sqrt(2 / 600)
         best = (ranks[:, free].argsort(axis=1).argsort(axis=1) < 5).mean(axis=0)
         assert posterior.top_probability(items[free], 5, free) == pytest.approx(best, abs=0.04)
 

@@ -1,0 +1,1 @@
+"""The exact sampler, through the library: python -m benchmarks.sampler --help"""

@@ -1,0 +1,26 @@
+import argparse
+
+from benchmarks.sampler import efficiency, reference, scaling, targets
+
+PARTS = {
+    "efficiency": efficiency.main,
+    "targets": targets.main,
+    "reference": reference.main,
+    "scaling": scaling.main,
+    "movies": efficiency.thesis_run,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(
+        description="Time and check the exact sampler, beside BayesMallows if Rscript has it."
+    )
+    parser.add_argument(
+        "parts",
+        nargs="*",
+        help=f"of {', '.join(PARTS)}; by default the first two. `movies` takes BayesMallows "
+        "over ten minutes",
+    )
+    for part in parser.parse_args().parts or ["efficiency", "targets"]:
+        if part not in PARTS:
+            parser.error(f"there is no part {part}")
+        PARTS[part]()

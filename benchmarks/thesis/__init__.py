@@ -1,0 +1,1 @@
+"""The thesis's two studies, repeated: python -m benchmarks.thesis [simulation] [movies]"""
