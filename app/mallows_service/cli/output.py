@@ -46,8 +46,9 @@ def describe(error: Exception) -> str | None:
     from mallows_service.errors import ServiceError, UnavailableError
     from mallows_service.schemas.problems import causes_of, summarise
 
-    if isinstance(error, UnavailableError) and error.__cause__ is not None:
-        return f"{error} ({str(error.__cause__).splitlines()[0]})"
+    if isinstance(error, UnavailableError):
+        cause = str(error.__cause__ or "").partition("\n")[0]
+        return str(error) if cause in str(error) else f"{error} ({cause})"
     if isinstance(error, ValidationError):
         return summarise(causes_of(error.errors()))
     if isinstance(error, ServiceError | MallowsError | OSError):

@@ -3,10 +3,10 @@
 from datetime import datetime
 from typing import Annotated, Self
 
-from pydantic import Field, StrictBool, model_validator
+from pydantic import ConfigDict, Field, StrictBool, model_validator
 
 from mallows_service.schemas.fields import Id, Reply, Schema, Score, TextId, Timestamp
-from mallows_service.schemas.limits import MAX_BATCH, MAX_RANKING_LENGTH
+from mallows_service.schemas.limits import MAX_BATCH, MAX_OFFSET, MAX_PAGE, MAX_RANKING_LENGTH
 
 
 class AnonymousRating(Schema):
@@ -93,6 +93,19 @@ class Stored(Reply):
     received: int
     stored: int
     """Rows that were new or changed. The rest repeat stored ones, or are older than them."""
+
+
+class Selection(Schema):
+    model_config = ConfigDict(extra="ignore")  # as is usual for a URL's query
+
+    user: TextId | None = None
+    """Only this user's. A token must name its own."""
+    item: TextId | None = None
+    """Only those that mention this item."""
+    n: int = Field(100, ge=1, le=MAX_PAGE)
+    """The most entries to return."""
+    offset: int = Field(0, ge=0, le=MAX_OFFSET)
+    """Entries to skip."""
 
 
 class Removal(Schema):

@@ -1,7 +1,6 @@
 """Stored statements a page at a time, in an order that is stable while they do not change."""
 
 from datetime import UTC, datetime, timedelta
-from typing import NamedTuple
 
 from sqlalchemy import Connection, Subquery, Table, func, select
 
@@ -12,6 +11,7 @@ from mallows_service.schemas.statements import (
     RankingPage,
     Rating,
     RatingPage,
+    Selection,
     Stats,
 )
 from mallows_service.storage.filters import matching
@@ -27,13 +27,6 @@ from mallows_service.storage.tables import (
 )
 
 EPOCH = datetime.fromtimestamp(0, UTC)
-
-
-class Selection(NamedTuple):
-    user: str | None
-    item: str | None
-    n: int
-    offset: int
 
 
 def list_ratings(connection: Connection, selection: Selection) -> RatingPage:

@@ -1,15 +1,15 @@
 """Storing, listing and removing what users said."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from fastapi import Query, Request
-from sqlalchemy import Table
+from sqlalchemy import Connection, Table
 
 from mallows_service.api.auth import Role
-from mallows_service.api.parameters import Offset, PageSize, UserInPath
+from mallows_service.api.parameters import UserInPath
 from mallows_service.api.routing import caller_of, database_of, guarded_router, writer_of
-from mallows_service.schemas.fields import TextId
 from mallows_service.schemas.statements import (
     ComparisonPage,
     NewComparisons,
@@ -19,6 +19,7 @@ from mallows_service.schemas.statements import (
     RatingPage,
     Removal,
     Removed,
+    Selection,
     Stored,
 )
 from mallows_service.storage import listing, removal, tables
@@ -26,9 +27,9 @@ from mallows_service.storage.writing import Submission
 
 router = guarded_router(Role.USER, "statements")
 
-OfUser = Annotated[TextId | None, Query(description="Only this user's. A token must name its own.")]
+Selected = Annotated[Selection, Query()]
 Which = Annotated[Removal, Query()]
-OfItem = Annotated[TextId | None, Query(description="Only those that mention this item.")]
+Listed = TypeVar("Listed")
 
 
 @router.post("/ratings")
@@ -38,16 +39,8 @@ async def add_ratings(request: Request, body: NewRatings) -> Stored:
 
 
 @router.get("/ratings")
-def list_ratings(
-    request: Request,
-    user: OfUser = None,
-    item: OfItem = None,
-    n: PageSize = 100,
-    offset: Offset = 0,
-) -> RatingPage:
-    caller_of(request).require_user(user)
-    with database_of(request).read() as connection:
-        return listing.list_ratings(connection, listing.Selection(user, item, n, offset))
+def list_ratings(request: Request, selection: Selected) -> RatingPage:
+    return _list(request, listing.list_ratings, selection)
 
 
 @router.delete("/ratings")
@@ -62,16 +55,8 @@ async def add_comparisons(request: Request, body: NewComparisons) -> Stored:
 
 
 @router.get("/comparisons")
-def list_comparisons(
-    request: Request,
-    user: OfUser = None,
-    item: OfItem = None,
-    n: PageSize = 100,
-    offset: Offset = 0,
-) -> ComparisonPage:
-    caller_of(request).require_user(user)
-    with database_of(request).read() as connection:
-        return listing.list_comparisons(connection, listing.Selection(user, item, n, offset))
+def list_comparisons(request: Request, selection: Selected) -> ComparisonPage:
+    return _list(request, listing.list_comparisons, selection)
 
 
 @router.delete("/comparisons")
@@ -86,16 +71,8 @@ async def add_rankings(request: Request, body: NewRankings) -> Stored:
 
 
 @router.get("/rankings")
-def list_rankings(
-    request: Request,
-    user: OfUser = None,
-    item: OfItem = None,
-    n: PageSize = 100,
-    offset: Offset = 0,
-) -> RankingPage:
-    caller_of(request).require_user(user)
-    with database_of(request).read() as connection:
-        return listing.list_rankings(connection, listing.Selection(user, item, n, offset))
+def list_rankings(request: Request, selection: Selected) -> RankingPage:
+    return _list(request, listing.list_rankings, selection)
 
 
 @router.delete("/rankings")
@@ -116,6 +93,14 @@ async def _store(request: Request, submission: Submission) -> Stored:
         caller.require_user(*submission.users())
         submission = replace(submission, may_create_items=False)
     return Stored(received=len(submission), stored=await writer_of(request).store(submission))
+
+
+def _list(
+    request: Request, read: Callable[[Connection, Selection], Listed], selection: Selection
+) -> Listed:
+    caller_of(request).require_user(selection.user)
+    with database_of(request).read() as connection:
+        return read(connection, selection)
 
 
 async def _remove(request: Request, table: Table, which: Removal) -> Removed:
