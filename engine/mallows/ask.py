@@ -17,8 +17,8 @@ ASKED_ABOUT = 30
 """Questions pair off this many items, or more if very many questions are wanted."""
 LEARNED_ABOUT = 60
 """The ranks of this many items measure what an answer teaches."""
-SURELY_KNOWN = 10
-"""So many items of most interest count as known; the others, in proportion to their interest."""
+OBSCURE = 0.25
+"""Below this share of the leading items' interest, an item is less and less likely to be known."""
 
 
 class Question(NamedTuple):
@@ -42,9 +42,10 @@ def choose_questions(
     ranks = _centred(scores.argsort(axis=1).argsort(axis=1))
 
     # An answer comes only from someone who knows both items.
-    lead = np.sort(log_interest[items])[-min(SURELY_KNOWN, len(items))]
-    known = np.where(unassessed[items], np.exp(np.minimum(log_interest[items] - lead, 0)), 1)
-    chance = known[first] * known[second]
+    interest = np.exp(log_interest[items])
+    known = np.minimum(interest / (OBSCURE * np.sort(interest)[-min(10, len(items) // 2)]), 1)
+    known[~unassessed[items]] = 1
+    chance = np.square(known[first] * known[second])  # as the least known are the most uncertain
 
     covariance = answers.T @ ranks
     variance = np.square(answers).sum(axis=0)

@@ -16,6 +16,8 @@ from mallows.compiling import kernel
 
 BLOCK = 48
 """Places in a block. In a large catalogue, later blocks grow to the root of its size."""
+SPARES = 80
+"""A trial has this many more favourites than places."""
 CHEAP_CELLS = 5000
 """Computing this many scores costs about as much as ruling them out."""
 
@@ -69,7 +71,7 @@ class CPRanking:
 
         def admit_best(bound: Floats) -> tuple[Ints, Floats]:
             """Try the most promising of the others, and return those that may still win."""
-            best = _leaders(bound, self._mean_rank[others], len(places) * 3 // 2)
+            best = _leaders(bound, self._mean_rank[others], len(places) + SPARES)
             admit(others[best])
             rest = trial.may_win(others, bound, slice(None)) & ~best
             return others[rest], bound[rest]

@@ -315,6 +315,14 @@ def test_likes_alone_give_personal_lists(model):
         assert all(entry.because for entry in entries)
 
 
+@pytest.mark.parametrize("model", MODELS)
+def test_questions_avoid_items_that_hardly_anybody_knows(model):
+    obscure = [("user 0", label(item), item % 5, 0) for item in range(12, 20)]
+    fit = fitted(said(simulated_ratings(12) + obscure), model)
+    asked = {item for question in fit.person().ask() for item in question[:2]}
+    assert asked <= set(fit.items[:12])
+
+
 def test_the_catalogue_is_cut_by_assessors():
     rows = [(user, item, user + ord(item), 0) for user in range(5) for item in "edcba"[: user + 1]]
     statements = said(rows, [(9, "a", "f", 0)])

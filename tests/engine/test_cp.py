@@ -1,9 +1,13 @@
 """The lazy, pruned CP ranking against the definition."""
 
+from unittest.mock import patch
+
 import numpy as np
-from hypothesis import given, settings
+import pytest
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from mallows import cp
 from mallows.cp import CPRanking
 
 
@@ -41,15 +45,16 @@ def by_definition(posterior, log_interest, weight):
     return np.array(order)
 
 
-@settings(max_examples=120, derandomize=True, deadline=None, database=None)
-@given(
-    seed=st.integers(0, 2**32),
-    kind=st.sampled_from([CountedRanks, SmoothRanks]),
-    n_items=st.sampled_from([1, 2, 40, 300, 700]),
-    noise=st.sampled_from([0, 0.05, 1]),
-    weight=st.sampled_from([0, 0.3, 0.95, 1]),
+# The second tuning leaves the trial no slack, so that the pruning decides many places.
+@pytest.mark.parametrize("tuning", [{"BLOCK": cp.BLOCK}, {"SPARES": 0, "CHEAP_CELLS": 0}], ids=str)
+@pytest.mark.parametrize("weight", [0, 0.3, 0.95, 1])
+@pytest.mark.parametrize(
+    ("kind", "noise"), [(CountedRanks, 0), (CountedRanks, 0.3), (CountedRanks, 3), (SmoothRanks, 1)]
 )
-def test_pages_are_cut_from_the_one_order(seed, kind, n_items, noise, weight):
+@settings(max_examples=3, derandomize=True, deadline=None, database=None)
+@given(seed=st.integers(0, 2**32), n_items=st.integers(1, 400))
+@example(seed=1, n_items=300)
+def test_pages_are_cut_from_the_one_order(seed, kind, n_items, noise, weight, tuning):
     rng = np.random.default_rng(seed)
     posterior = kind(rng, n_items, noise)
     log_interest = np.maximum(rng.normal(size=n_items).round(1), 0)
@@ -59,7 +64,8 @@ def test_pages_are_cut_from_the_one_order(seed, kind, n_items, noise, weight):
     for share, n, offset in (1, n_items + 5, 0), (1, 1, 0), (0.5, 10, 7), (0.01, 10, 0), (0, 3, 0):
         wanted = rng.random(n_items) < share
         expected = order[wanted[order]][offset : offset + n]
-        assert ranking.page(wanted, n, offset).tolist() == expected.tolist()
+        with patch.multiple(cp, **tuning):
+            assert ranking.page(wanted, n, offset).tolist() == expected.tolist()
 
 
 def test_a_first_page_reads_little_of_a_large_catalogue():
