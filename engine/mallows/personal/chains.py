@@ -1,34 +1,30 @@
 """Run the chains in short rounds, until the scores converge or a limit is reached."""
 
 import time
-from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
-from mallows.arrays import Floats, Ints
+from mallows.arrays import Floats
 from mallows.diagnostics import diagnose
 from mallows.model import Diagnostics
 from mallows.options import FitOptions
-from mallows.personal.lanes import LANES
-from mallows.personal.moments import Moments, moments_of_draw, pool
-from mallows.personal.sweep import Data, State, starting_state, sweep
+from mallows.personal.moments import Moments, pool, taste_rank
+from mallows.personal.rounds import PROBES, Round, advance, choose_probes
+from mallows.personal.sweep import Data, starting_state
 from mallows.runtime import Runtime
 
 MAX_RHAT = 1.05
 MIN_ESS = 100
 SHARE_CONVERGED = 0.95
-PROBES = 200
-TRACES = ("consensus_spread", "taste_spread")
-"""Stored for people to look at. The probes are not, since each belongs to a user."""
 FIRST_CHECK = 150
 """Sweeps before convergence is first judged. The first third of a run is warm-up."""
+GROWTH = 1.25
 MOST_SWEEPS = 3000
 SWEEPS_PER_ROUND = 10
 WORK_PER_ROUND = 20_000_000
 """Entries that a task visits at most, unless one sweep has more: about a second."""
+MOST_TRACED_ROUNDS = 400
 
 
 class Posterior(NamedTuple):
@@ -38,139 +34,111 @@ class Posterior(NamedTuple):
     diagnostics: Diagnostics
 
 
-class _Probes(NamedTuple):
-    """Factors are not identified, so chains are judged by how far users put items above others."""
-
-    user: Ints
-    first: Ints
-    second: Ints
-
-
-class _Round(NamedTuple):
-    data: Data
-    probes: _Probes
-    state: State
-    sweeps: int
-    recorded: bool
-
-
-@dataclass
 class _Block:
-    """Consecutive sweeps of all chains, which are kept or dropped as one."""
+    """Consecutive rounds of all chains, which are kept or dropped as one."""
 
-    start: int
-    moments: Moments
-    traces: list[Floats]
+    def __init__(self, start: int) -> None:
+        self.start = start
+        self.moments: list[Moments] = []
+        self.traces: list[Floats] = []
+        self._rounds, self._stride = 0, 1
+
+    def add_traces(self, traces: Floats) -> None:
+        """A long run keeps evenly spaced rounds, so that its memory is bounded."""
+        if self._rounds % self._stride == 0:
+            self.traces.append(traces)
+        self._rounds += 1
+        if len(self.traces) > MOST_TRACED_ROUNDS:
+            self.traces, self._stride = self.traces[::2], 2 * self._stride
 
 
-def taste_rank(factors: int) -> int:
-    """Directions kept of E[T·Tᵀ]. They outnumber the factors, as the weaker ones wander."""
-    return -(-(factors + 6) // LANES) * LANES - 2
+class _Chains:
+    def __init__(self, data: Data, options: FitOptions, rng: np.random.Generator) -> None:
+        self._data, self._probes = data, choose_probes(data, rng)
+        self._states = [
+            starting_state(data, options.factors, own) for own in rng.spawn(options.chains)
+        ]
+        self._rank = taste_rank(options.factors)
+        self._length = min(max(WORK_PER_ROUND // len(data.orders.item), 1), SWEEPS_PER_ROUND)
+        self.blocks: list[_Block] = []
+        """Empty during warm-up."""
+        self.done = 0
 
+    def run_round(self, until: int, runtime: Runtime) -> None:
+        sweeps, recorded = min(self._length, until - self.done), bool(self.blocks)
+        rounds = [
+            Round(self._data, self._probes, state, sweeps, recorded) for state in self._states
+        ]
+        states, moments, traces = zip(*runtime.map(advance, rounds), strict=True)
+        self._states, self.done = list(states), self.done + sweeps
+        if recorded:
+            block = self.blocks[-1]
+            block.moments = [self._pool([*block.moments, *moments])]
+            block.add_traces(np.stack(traces))
 
-def one_blas_thread() -> ThreadpoolController:
-    """The chains are the parallel part, and sums must not depend on the number of threads."""
-    return _controller().limit(limits=1, user_api="blas")
+    def discard_before(self, sweep: int) -> None:
+        self.blocks = [block for block in self.blocks[:-1] if block.start >= sweep] + self.blocks[
+            -1:
+        ]
+
+    def moments(self) -> Moments:
+        return self._pool([part for block in self.blocks for part in block.moments])
+
+    def traces(self) -> Floats:
+        return np.concatenate([trace for block in self.blocks for trace in block.traces], axis=1)
+
+    def _pool(self, parts: list[Moments]) -> Moments:
+        return pool(parts, self._rank, self._data.counts)
 
 
 def run_chains(
     data: Data, options: FitOptions, runtime: Runtime, rng: np.random.Generator, deadline: float
 ) -> Posterior:
-    probes = _choose_probes(data, rng)
-    states = [starting_state(data, options.factors, own) for own in rng.spawn(options.chains)]
-    rank, weights = taste_rank(options.factors), _item_weights(data)
-    length = int(np.clip(WORK_PER_ROUND // len(data.orders.item), 1, SWEEPS_PER_ROUND))
-    fixed = options.fixed_iterations
-    last, warm_up = fixed or MOST_SWEEPS, options.fixed_burn_in if fixed else FIRST_CHECK // 3
-    blocks: list[_Block] = []
-    done, check, began = 0, fixed or FIRST_CHECK, time.monotonic()
+    chains, fixed, began = _Chains(data, options, rng), options.fixed_iterations, time.monotonic()
 
+    def time_used() -> float:
+        return (time.monotonic() - began) / max(deadline - began, 1e-9)
+
+    def run_round(stage: str, until: int) -> None:
+        runtime.report(stage, min(max(_progress(chains.done, fixed), time_used()), 1))
+        chains.run_round(until, runtime)
+
+    warm_up = options.fixed_burn_in if fixed else FIRST_CHECK // 3
+    while chains.done < warm_up and time_used() < 0.5:  # a short limit still leaves some draws
+        run_round("warm-up", warm_up)
+
+    check, last = fixed or FIRST_CHECK, fixed or MOST_SWEEPS
     while True:
-        time_share = (time.monotonic() - began) / max(deadline - began, 1e-9)
-        runtime.report(
-            "sampling" if done >= warm_up else "warm-up", _progress(done, fixed, time_share)
-        )
-        if time_share > 0.5:  # a short time limit still leaves some draws to keep
-            warm_up = min(warm_up, done)
-        recorded = done >= warm_up
-        sweeps = min(length, (check if recorded else warm_up) - done)
-        rounds = [_Round(data, probes, state, sweeps, recorded) for state in states]
-        results = runtime.map(_advance, rounds)
-        states = [state for state, _, _ in results]
-        if recorded:
-            parts = [part for _, part, _ in results if part]
-            traces = np.stack([trace for _, _, trace in results])
-            if blocks and (fixed or done < 1.25 * blocks[-1].start):
-                blocks[-1].moments = pool([blocks[-1].moments, *parts], rank, weights)
-                blocks[-1].traces.append(traces)
-            else:
-                blocks.append(_Block(done, pool(parts, rank, weights), [traces]))
-        done += sweeps
-        out_of_time = recorded and time.monotonic() > deadline
-        if done < check and not out_of_time:
+        if not chains.blocks or (not fixed and chains.done >= GROWTH * chains.blocks[-1].start):
+            chains.blocks.append(_Block(chains.done))
+        run_round("sampling", check)
+        out_of_time = time_used() > 1
+        if chains.done < check and not out_of_time:
             continue
-
-        if not fixed:
-            blocks = [block for block in blocks[:-1] if block.start >= done // 3] + blocks[-1:]
-        traces = np.concatenate([trace for block in blocks for trace in block.traces], axis=1)
-        converged, max_rhat, min_ess = _judge(traces[:, :, :PROBES])
-        if done == last or out_of_time or converged:
-            reason = "iterations" if done == last else "max_seconds"
-            reason = "convergence" if converged and not fixed and done == check else reason
-            moments = pool([block.moments for block in blocks], rank, weights)
-            return Posterior(
-                moments,
-                traces[:, :, PROBES:],
-                Diagnostics(converged, max_rhat, min_ess, reason, done),
-            )
-        check = min(last, check * 5 // 4)
-
-
-def _advance(task: _Round) -> tuple[State, Moments | None, Floats]:
-    data, probes, state, sweeps, recorded = task
-    state = state.copy()  # a task that is run again must start from the same state
-    draws, trace = [], np.empty((sweeps, PROBES + len(TRACES)), np.float32)
-    with one_blas_thread():
-        for row in trace:
-            tastes = sweep(data, state)
-            if recorded:
-                draws.append(moments_of_draw(state.items, tastes))
-                gaps = state.items[probes.first] - state.items[probes.second]
-                np.einsum("pk,pk->p", state.users[probes.user], gaps, out=row[:PROBES])
-                consensus, total = np.einsum("ik->k", draws[-1].squares) / len(state.items)
-                row[PROBES:] = np.sqrt([consensus, max(total - consensus, 0)])
-        moments = pool(draws, taste_rank(state.factors), _item_weights(data)) if draws else None
-    return state, moments, trace
+        chains.discard_before(chains.done // 3)
+        probes, traces = np.split(chains.traces(), [PROBES], axis=2)
+        converged, max_rhat, min_ess = _judge(probes)
+        if converged and not fixed and chains.done == check:
+            reason = "convergence"
+        elif chains.done == last:
+            reason = "iterations"
+        elif out_of_time:
+            reason = "max_seconds"
+        else:
+            check = min(last, int(check * GROWTH))
+            continue
+        diagnostics = Diagnostics(converged, max_rhat, min_ess, reason, chains.done)
+        return Posterior(chains.moments(), traces, diagnostics)
 
 
-def _choose_probes(data: Data, rng: np.random.Generator) -> _Probes:
-    """Items are drawn as often as they were assessed, since the much assessed mix slowest."""
-    n = len(data.item_features)
-    first, second = rng.choice(data.orders.item, (2, PROBES))
-    second = np.where(first == second, (first + rng.integers(1, n, PROBES)) % n, second)
-    return _Probes(rng.integers(len(data.user_features), size=PROBES), first, second)
-
-
-def _judge(traces: Floats) -> tuple[bool, float, float]:
-    rhat, ess = diagnose(traces)
+def _judge(probes: Floats) -> tuple[bool, float, float]:
+    rhat, ess = diagnose(probes)
     share = np.mean((rhat <= MAX_RHAT) & (ess >= MIN_ESS))
     return bool(share >= SHARE_CONVERGED), float(rhat.max()), float(ess.min())
 
 
-def _progress(done: int, fixed: int | None, time_share: float) -> float:
+def _progress(done: int, fixed: int | None) -> float:
     """An open-ended run usually ends at its first check, and creeps towards 1 after it."""
     if fixed:
-        share = done / fixed
-    else:
-        share = 0.8 * done / FIRST_CHECK if done < FIRST_CHECK else 1 - 0.2 * FIRST_CHECK / done
-    return min(max(share, time_share), 1)
-
-
-def _item_weights(data: Data) -> Floats:
-    weights: Floats = np.diff(data.item_start) + 1.0
-    return weights
-
-
-@cache
-def _controller() -> ThreadpoolController:
-    return ThreadpoolController()
+        return done / fixed
+    return 0.8 * done / FIRST_CHECK if done < FIRST_CHECK else 1 - 0.2 * FIRST_CHECK / done

@@ -9,10 +9,12 @@ import numpy as np
 from mallows.arrays import Array, Floats
 from mallows.model import Cluster, Diagnostics, RankPosterior
 from mallows.options import FitOptions, ModelName
-from mallows.personal.chains import TRACES, one_blas_thread, run_chains, taste_rank
+from mallows.personal.chains import run_chains
 from mallows.personal.features import features_of
 from mallows.personal.lanes import padded_copy
+from mallows.personal.moments import taste_rank
 from mallows.personal.posterior import PinnedRanking, ScoreRanking
+from mallows.personal.rounds import TRACES, one_blas_thread
 from mallows.personal.scores import Scores
 from mallows.personal.summary import Summary, indifferent, summarise
 from mallows.personal.sweep import data_of
@@ -53,7 +55,7 @@ class PersonalModel:
             orders = orders_of(spell_out_top_lists(preferences.select(users), rng))
             data = data_of(orders, features.users[users], features.items)
             moments, traces, diagnostics = run_chains(data, options, runtime, rng, deadline)
-        summary = summarise(moments, features, np.diff(data.item_start), rank)
+        summary = summarise(moments, features, data.counts, rank)
         return cls(summary, traces[:, :: -(-traces.shape[1] // TRACED_DRAWS)]), diagnostics
 
     @classmethod

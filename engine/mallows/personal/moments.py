@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mallows.arrays import Floats
+from mallows.arrays import Floats, Ints
+from mallows.personal.lanes import LANES
 from mallows.personal.priors import Prior
 
 
@@ -26,6 +27,12 @@ class Moments(NamedTuple):
     """Two columns: E[consensus²], and E[score²] over x and z."""
 
 
+def taste_rank(factors: int) -> int:
+    """Directions kept of E[T·Tᵀ]: more than the factors, as the weaker ones wander, and as many as
+    fill whole vectors beside the two columns that a user's regression adds."""
+    return -(-(factors + 6) // LANES) * LANES - 2
+
+
 def moments_of_draw(items: Floats, tastes: Prior) -> Moments:
     """`items` holds the rows (v, μ). Only differences between items count, so they are centred."""
     factors, features = len(tastes.precision), len(tastes.coefficients)
@@ -37,8 +44,8 @@ def moments_of_draw(items: Floats, tastes: Prior) -> Moments:
     return Moments(1, both[:, :features], both[:, features:], squares)
 
 
-def pool(parts: Sequence[Moments], rank: int, weights: Floats) -> Moments:
-    """Average the parts, keeping the `rank` directions that matter most to the weighted items."""
+def pool(parts: Sequence[Moments], rank: int, counts: Ints) -> Moments:
+    """Average the parts, keeping the `rank` directions that matter most to much assessed items."""
     draws = sum(part.draws for part in parts)
     means, squares = np.zeros_like(parts[0].means), np.zeros_like(parts[0].squares)
     for part in parts:
@@ -46,6 +53,6 @@ def pool(parts: Sequence[Moments], rank: int, weights: Floats) -> Moments:
         squares += part.draws / draws * part.squares
     loadings = np.hstack([(part.draws / draws) ** 0.5 * part.loadings for part in parts])
     if loadings.shape[1] > rank:
-        weighted = loadings * np.sqrt(weights, dtype=np.float32)[:, None]
+        weighted = loadings * np.sqrt(counts + 1, dtype=np.float32)[:, None]
         loadings = loadings @ np.linalg.eigh(weighted.T @ weighted).eigenvectors[:, ::-1][:, :rank]
     return Moments(draws, means, loadings, squares)

@@ -38,6 +38,11 @@ class Data(NamedTuple):
     user_features: Floats
     item_features: Floats
 
+    @property
+    def counts(self) -> Ints:
+        """How many users put each item in some order."""
+        return np.diff(self.item_start)
+
 
 class State(NamedTuple):
     factors: int
