@@ -7,6 +7,7 @@ from tests.postgres import Postgres
 
 TABLES = {
     "targets": (targets.measure, ("What", "Measured", "Target")),
+    "memory": (targets.measure_memory, ("Distinct users served", "API memory, MB")),
     "routes": (routes.measure, ("Route, median ms", "Movie job", "All movies", routes.LARGE)),
 }
 

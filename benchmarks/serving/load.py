@@ -40,6 +40,7 @@ def wrk(url, headers, request, seconds=5):
         script.write(f"n = 0\nrequest = function() n = n + 1; return wrk.format({request}) end\n")
         script.flush()
         command = ["wrk", "-t1", f"-c{CONNECTIONS}", f"-d{seconds}s", "-s", script.name, url]
+        command += ["--timeout", "30s"]
         command += [f"-H{name}: {value}" for name, value in headers.items()]
         report = subprocess.check_output(command, text=True)
     if "Non-2xx" in report or "Socket errors" in report:

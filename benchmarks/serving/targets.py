@@ -26,9 +26,6 @@ def measure(postgres):
             yield from after_a_rating(server, name, range(1, USERS + 1), "p50 ≤ 5, p99 ≤ 25")
             yield from during_a_refit(server, name, options)
         yield from repeat_users(server, "≥ 20%" if postgres else "≥ 35%")
-        if not postgres:  # it takes minutes, and the database plays no part in it
-            run_fit(server.http, **MOVIE_JOB)
-            yield from memory(server)
         yield from writes(server)
     with serving(postgres, simulated(3000, 10_000, 300_000)) as server:
         run_fit(server.http)
@@ -88,15 +85,16 @@ def during_a_refit(server, name, options):
     yield f"200 requests a second across a refit, {name}, ms", shown, "p99 ≤ 50"
 
 
-def memory(server):
-    sizes, served = [server.process.memory_info().rss], 0
-    for goal in 50_000, 100_000:
-        while served < goal:
-            request = f'"GET", "/recommend/visitor-{served}-" .. n'
-            served += int(5 * wrk(server.url, server.headers, request))
-        sizes.append(server.process.memory_info().rss)
-    shown = ", ".join(f"{size / 1e6:.0f}" for size in sizes)
-    yield "API memory after 0, 50,000 and 100,000 distinct users, MB", shown, "bounded"
+def measure_memory(postgres):
+    """Rows of (distinct users served, the API's resident MB)."""
+    with serving(postgres, movielens_files()) as server:
+        run_fit(server.http, **MOVIE_JOB)
+        served = 0
+        for goal in range(0, 100_001, 25_000):
+            while served < goal:
+                request = f'"GET", "/recommend/visitor-{served}-" .. n'
+                served += int(5 * wrk(server.url, server.headers, request))
+            yield f"{served:,}", f"{server.process.memory_info().rss / 1e6:.0f}"
 
 
 def writes(server):

@@ -86,7 +86,8 @@ async def ask_for(
     filters = query.model_copy(update={name: getattr(body, name) for name in body.model_fields_set})
     limit = database_of(request).settings.max_user_preferences
     return await replies_of(request).compute(
-        request, lambda shelf: answers.ask(shelf, None, answers.statements_in(body, limit), filters)
+        request,
+        lambda shelf, _: answers.ask(shelf, None, answers.statements_in(body, limit), filters),
     )
 
 
