@@ -18,7 +18,7 @@ from mallows.preferences.table import Preferences
 from mallows.runtime import Runtime
 from mallows.spectrum import leading_spectrum
 
-DEFAULT_WEIGHT: dict[ModelName, float] = {"mallows": 0.88, "personal": 0.88}
+DEFAULT_WEIGHT: dict[ModelName, float] = {"mallows": 0.8, "personal": 0.88}
 
 PENALTY = 150.0
 UNLIKED_WEIGHT = 0.3
