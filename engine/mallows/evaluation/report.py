@@ -16,6 +16,10 @@ from mallows.preferences.statements import Statements
 from mallows.recommender import Recommender
 from mallows.runtime import Runtime
 
+UNASKED_SECONDS = 60
+"""The default time limit of the thesis's model when both are tried: on large data it would take
+all the time that it is given."""
+
 
 @dataclass(frozen=True)
 class Result:
@@ -68,7 +72,7 @@ def evaluate(
     for done, model in enumerate(models):
         part = runtime.part(done / len(models), (done + 1) / len(models))
         try:
-            results += _try_model(trial, model, options, part, top, interest)
+            results += _try_model(trial, _options_for(model, options), part, top, interest)
         except TooLargeError as error:
             skipped[model] = str(error)
     return Evaluation(split, held_out, top, len(trial.cases), n_items, results, skipped)
@@ -80,16 +84,19 @@ def fit_trial(trial: Trial, options: FitOptions, runtime: Runtime) -> Recommende
     return Recommender.fit(trial.training, whole, runtime, keep_unassessed=True)
 
 
+def _options_for(model: ModelName, options: FitOptions) -> FitOptions:
+    changes: dict[str, object] = {"model": model}
+    unasked = model == "mallows" and options.chosen_model is None
+    if unasked and "max_seconds" not in options.model_fields_set:
+        changes["max_seconds"] = UNASKED_SECONDS
+    return options.model_copy(update=changes)
+
+
 def _try_model(
-    trial: Trial,
-    model: ModelName,
-    options: FitOptions,
-    runtime: Runtime,
-    top: int,
-    interest: float | None,
+    trial: Trial, options: FitOptions, runtime: Runtime, top: int, interest: float | None
 ) -> list[Result]:
     began = time.monotonic()
-    fit = fit_trial(trial, options.model_copy(update={"model": model}), runtime.part(0, 0.7))
+    fit = fit_trial(trial, options, runtime.part(0, 0.7))
     seconds = round(time.monotonic() - began, 1)
     weights = list(dict.fromkeys((fit.interest_weight(interest), 0.0)))
     answers = []
@@ -98,7 +105,7 @@ def _try_model(
         answers.append(served_answers(fit, case, top, weights))
     return [
         Result(
-            model,
+            fit.model.name,
             weight,
             measure(trial.cases, column, top, len(fit.items)),
             fit.diagnostics.converged,

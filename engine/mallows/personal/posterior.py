@@ -55,9 +55,8 @@ class PinnedRanking:
         # A free item drops by one place for each known rank that it falls behind.
         free = np.flatnonzero(self._known == 0)
         self.mean_rank = np.where(self._known == 0, self._free.mean_rank, self._known)
-        for places, count in zip(
-            *np.unique(self._free_places(ranks), return_counts=True), strict=True
-        ):
+        thresholds, counts = np.unique(self._free_places(ranks), return_counts=True)
+        for places, count in zip(thresholds, counts, strict=True):
             ahead = np.exp(self._free.log_at_most(free, np.array([places]))[:, 0])
             self.mean_rank[free] += count * (1 - ahead)
 
@@ -88,9 +87,9 @@ class PinnedRanking:
     def above(self, first: int, second: int) -> float:
         if self._known[second]:
             return float(np.exp(self.log_at_most(np.array([first]), self._known[[second]]))[0, 0])
-        return (
-            1 - self.above(second, first) if self._known[first] else self._free.above(first, second)
-        )
+        if self._known[first]:
+            return 1 - self.above(second, first)
+        return self._free.above(first, second)
 
     def sample(self, items: Ints, draws: int) -> Floats:
         known = self._known[items]
