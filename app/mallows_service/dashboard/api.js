@@ -35,10 +35,8 @@ export const path = (parts, ...ids) => String.raw(parts, ...ids.map(encodeURICom
 
 export const get = (route, query) => call("GET", address(route, query));
 
-export function post(route, fields = {}) {
-  const body = new Blob([JSON.stringify(fields)], { type: "application/json" });
-  return call("POST", address(route), { body });
-}
+export const post = (route, fields = {}) =>
+  call("POST", address(route), { body: JSON.stringify(fields) });
 
 export const upload = (route, query, body, onProgress) =>
   call("POST", address(route, query), { body, onProgress });
@@ -65,6 +63,7 @@ function send(method, url, { key, body, onProgress, type = "json" }) {
     request.open(method, url);
     request.responseType = type;
     request.setRequestHeader("Authorization", `Bearer ${key}`);
+    if (typeof body === "string") request.setRequestHeader("Content-Type", "application/json");
     if (onProgress) request.upload.onprogress = (sent) => onProgress(sent.loaded / sent.total);
     request.onerror = () => reject(new ApiError(0, UNREACHABLE));
     request.onload = () => {

@@ -57,7 +57,8 @@ function copyAttributes(old, fresh) {
   }
   for (const { name, value } of fresh.attributes) {
     if (old.getAttribute(name) === value) continue;
-    if (name === "style") old.style.cssText = value; // the page's policy forbids the attribute
+    if (name === "style")
+      old.style.cssText = value; // the page's policy forbids the attribute
     else old.setAttribute(name, value);
   }
   old.onclick = fresh.onclick;

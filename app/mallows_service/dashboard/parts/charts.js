@@ -9,7 +9,12 @@ const short = new Intl.NumberFormat("en", { notation: "compact", maximumSignific
 
 /** One quantity's draws, a line for each chain. */
 export const traceChart = (name, chains, step) =>
-  chart({ title: caption(name), unit: "Stored draw", series: chains, xOf: (index) => index * step });
+  chart({
+    title: caption(name),
+    unit: "Stored draw",
+    series: chains,
+    xOf: (index) => index * step,
+  });
 
 export const elbowChart = (distances, chosen) =>
   chart({

@@ -5,7 +5,7 @@ import { h } from "../dom.js";
 import { age, caption, duration, MISSING, number, percent } from "../format.js";
 import { chainLegend, traceChart } from "./charts.js";
 import { badge, card, empty, figures } from "./layout.js";
-import { rankedList } from "./ranked-list.js";
+import { rankedList, TOP } from "./ranked-list.js";
 
 export const POLL_MS = 1000;
 
@@ -13,6 +13,13 @@ export const isUnfinished = (fit) => fit.status === "queued" || fit.status === "
 export const addressOf = (fit) => `#/fits?id=${fit.id}`;
 export const fitLink = (fit) => h("a", { href: addressOf(fit) }, `Fit ${fit.id}`);
 export const getTraces = (id) => get(path`admin/fits/${id}/traces`);
+
+/** Fails while the server still answers from the fit before, so that a poll asks again. */
+export async function getClusters(id, length) {
+  const { fit, clusters } = await get("consensus", { n: length, top: TOP });
+  if (fit !== id) throw new Error(`The server is still loading fit ${id}.`);
+  return clusters;
+}
 
 export async function startFit(options) {
   location.hash = addressOf(await post("admin/fits", options));
@@ -47,7 +54,11 @@ export function progress(fit) {
 export function actions(fit, run) {
   const button = (action, text) => {
     const onclick = () => run(() => post(`admin/fits/${fit.id}/${action}`));
-    return h("button", { onclick, "data-key": action, "aria-label": `${text} fit ${fit.id}` }, text);
+    return h(
+      "button",
+      { onclick, "data-key": action, "aria-label": `${text} fit ${fit.id}` },
+      text,
+    );
   };
   if (isUnfinished(fit)) return button("cancel", "Cancel");
   if (fit.pinned) return button("release", "Release");
@@ -76,7 +87,10 @@ export function tracesCard({ traces, step }, most = Infinity) {
   }
   return card(
     { title: "Traces", hint: "Chains that have mixed overlap, and do not drift." },
-    h("div.charts", drawn.slice(0, most).map(([name, chains]) => traceChart(name, chains, step))),
+    h(
+      "div.charts",
+      drawn.slice(0, most).map(([name, chains]) => traceChart(name, chains, step)),
+    ),
     chainLegend(drawn[0][1]),
   );
 }

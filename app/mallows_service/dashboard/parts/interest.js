@@ -17,7 +17,12 @@ export function interestSwitch(onChange) {
       onChange();
     };
     const checked = options === chosen;
-    return h("label", { title }, h("input", { type: "radio", name: "interest", checked, onchange }), text);
+    return h(
+      "label",
+      { title },
+      h("input", { type: "radio", name: "interest", checked, onchange }),
+      text,
+    );
   });
   const element = h("div.switch", { role: "radiogroup", "aria-label": "Rank by" }, choices);
   return { element, options: () => chosen };

@@ -27,16 +27,22 @@ export const figures = (look, values) =>
     Object.entries(values).map(([name, value]) => h("div", h("dt", name), h("dd", value))),
   );
 
-/** Scrolls sideways, by keyboard too, where the page is too narrow for it. */
 export const table = (headers, rows) =>
   h(
-    "div.scroller",
+    "table",
     h(
-      "table",
-      h("thead", h("tr", headers.map((header) => h("th", { scope: "col" }, header)))),
-      h("tbody", rows),
+      "thead",
+      h(
+        "tr",
+        headers.map((header) => h("th", { scope: "col" }, header)),
+      ),
     ),
+    h("tbody", rows),
   );
 
 export const row = (key, ...cells) =>
-  h("tr", { "data-key": key }, cells.map((cell) => h("td", cell)));
+  h(
+    "tr",
+    { "data-key": key },
+    cells.map((cell) => h("td", cell)),
+  );

@@ -5,7 +5,11 @@ import { caption } from "../format.js";
 
 /** Fields for the JSON schemas in `schemas`; all but those in `usual` are folded away. */
 export function optionFields(schemas, usual) {
-  const fields = (names) => h("div.fields", names.map((name) => field(name, schemas[name])));
+  const fields = (names) =>
+    h(
+      "div.fields",
+      names.map((name) => field(name, schemas[name])),
+    );
   const others = Object.keys(schemas).filter((name) => !usual.includes(name));
   return [fields(usual), h("details", h("summary", "More options"), fields(others))];
 }
@@ -37,7 +41,11 @@ function field(name, schema) {
     "div.field",
     h("label", { for: id }, caption(name)),
     control(attributes, formsOf(schema), schema.default),
-    h("small", { id: `${id}-help` }, help.map((text, index) => (index % 2 ? h("code", text) : text))),
+    h(
+      "small",
+      { id: `${id}-help` },
+      help.map((text, index) => (index % 2 ? h("code", text) : text)),
+    ),
   );
 }
 

@@ -6,6 +6,7 @@ import { empty } from "./layout.js";
 import { rankScale } from "./scale.js";
 
 export const TOP = 10;
+const REASONS = 2; // the strongest; more would crowd the list
 
 export const SOURCES = {
   posterior: "From their own posterior",
@@ -50,7 +51,10 @@ function columnHeads(scale) {
 
 function detail({ because, tags }, titles) {
   const text = because.length
-    ? `Because of ${because.map((item) => titles.get(item)).join(" · ")}`
+    ? `Because of ${because
+        .slice(0, REASONS)
+        .map((item) => titles.get(item))
+        .join(" and ")}`
     : tags.join(" · ");
   return text ? h("small.detail", text) : null;
 }
@@ -71,7 +75,12 @@ function interval({ mean_rank, rank_interval: [low, high] }, scale) {
   return h(
     "div.interval",
     { role: "img", "aria-label": label, title: label },
-    h("div.axis", { "--low": scale.at(low), "--high": scale.at(high), "--x": mean }, h("i.span"), h("i.dot")),
+    h(
+      "div.axis",
+      { "--low": scale.at(low), "--high": scale.at(high), "--x": mean },
+      h("i.span"),
+      h("i.dot"),
+    ),
     h("span.bounds", low === high ? number(low) : `${number(low)}–${number(high)}`),
   );
 }

@@ -6,22 +6,23 @@ import { count, percent } from "../format.js";
 import { elbowChart } from "../parts/charts.js";
 import * as fits from "../parts/fit.js";
 import { card, empty, heading, problem } from "../parts/layout.js";
-import { TOP } from "../parts/ranked-list.js";
 import { commands, region, remembered } from "../parts/region.js";
 
 const CONSENSUS_LENGTH = 15;
 
 export function fitView(id) {
   const tracesOf = remembered(fits.getTraces);
-  const consensusOf = remembered(() => get("consensus", { n: CONSENSUS_LENGTH, top: TOP }));
+  const clustersOf = remembered((active) => fits.getClusters(active, CONSENSUS_LENGTH));
   const { element: trouble, run } = commands(() => page.refresh());
   const page = region(load, { every: fits.POLL_MS });
 
   async function load() {
     const fit = await get(path`admin/fits/${id}`);
     if (fit.status !== "succeeded") return summary(fit, run);
-    const [traces, consensus] = await Promise.all([tracesOf(id), fit.active && consensusOf(id)]);
-    const clusters = consensus.clusters ?? [];
+    const [traces, clusters] = await Promise.all([
+      tracesOf(fit.id),
+      fit.active ? clustersOf(fit.id) : [],
+    ]);
     return [
       summary(fit, run),
       fits.tracesCard(traces),
@@ -45,7 +46,7 @@ function summary(fit, run) {
     { title: "Summary", hint: `Options: ${fits.optionsText(fit)}`, tools: fits.badges(fit) },
     fits.isUnfinished(fit) && fits.progress(fit),
     fit.error && problem(fit.error),
-    fit.note && h("p.notice.warn", fit.note),
+    fit.note && h("p.notice.warn", hasDraws && "When it finished: ", fit.note),
     hasDraws && fits.facts(fit),
     h(
       "div.buttons",

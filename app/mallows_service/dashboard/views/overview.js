@@ -5,14 +5,15 @@ import { h } from "../dom.js";
 import { number } from "../format.js";
 import * as fits from "../parts/fit.js";
 import { card, figures, heading, problem } from "../parts/layout.js";
-import { TOP } from "../parts/ranked-list.js";
 import { commands, region, remembered } from "../parts/region.js";
+
+const CONSENSUS_LENGTH = 10;
 
 export function overviewView() {
   // Counting a large store takes a while, so it is repeated only when the fits have moved on.
   const statsAt = remembered(() => get("admin/stats"));
   const resultsOf = remembered((id) =>
-    Promise.all([get("consensus", { n: 10, top: TOP }), fits.getTraces(id)]),
+    Promise.all([fits.getClusters(id, CONSENSUS_LENGTH), fits.getTraces(id)]),
   );
   const { element: trouble, run } = commands();
 
@@ -48,15 +49,19 @@ const counts = (stats) =>
     Rankings: number(stats.rankings),
   });
 
-const underWay = (fit) => card({ title: "Under way", tools: fits.fitLink(fit) }, fits.progress(fit));
+const underWay = (fit) =>
+  card({ title: "Under way", tools: fits.fitLink(fit) }, fits.progress(fit));
 
-const serving = (fit, { clusters }, traces) => [
+const serving = (fit, clusters, traces) => [
   card(
-    { title: "Active fit", hint: [fits.fitLink(fit), ` · ${fits.optionsText(fit)}`], tools: fits.badges(fit) },
-    fit.note && h("p.notice.warn", fit.note),
+    {
+      title: "Active fit",
+      hint: [fits.fitLink(fit), ` · ${fits.optionsText(fit)}`],
+      tools: fits.badges(fit),
+    },
     fits.facts(fit),
   ),
-  h("div.split", clusters.length > 0 && fits.consensusCard(clusters, 0), fits.tracesCard(traces, 2)),
+  h("div.split", fits.consensusCard(clusters, 0), fits.tracesCard(traces, 2)),
 ];
 
 function firstSteps(stats, isFitting, run) {
@@ -71,7 +76,11 @@ function firstSteps(stats, isFitting, run) {
       step(
         hasData ? "done" : "next",
         "Add data",
-        ["Upload ratings, comparisons or rankings, or send them to ", h("code", "POST /ratings"), "."],
+        [
+          "Upload ratings, comparisons or rankings, or send them to ",
+          h("code", "POST /ratings"),
+          ".",
+        ],
         h(hasData ? "a.button" : "a.button.primary", { href: "#/upload" }, "Upload a file"),
       ),
       step(

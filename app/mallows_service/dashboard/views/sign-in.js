@@ -7,7 +7,13 @@ import { commands } from "../parts/region.js";
 
 export function signInView(onSignedIn, complaint) {
   const { element: trouble, run } = commands();
-  const key = h("input", { id: "key", type: "password", required: true, autofocus: true });
+  const key = h("input", {
+    id: "key",
+    type: "password",
+    autocomplete: "current-password",
+    required: true,
+    autofocus: true,
+  });
   if (complaint) trouble.append(problem(complaint));
 
   function onsubmit(event) {

@@ -40,7 +40,11 @@ function following(visitor, load) {
 }
 
 function rate(visitor, titles) {
-  const search = h("input", { type: "search", "aria-label": "Search items", placeholder: "Search items" });
+  const search = h("input", {
+    type: "search",
+    "aria-label": "Search items",
+    placeholder: "Search items",
+  });
   const find = remembered((q) =>
     q ? get("items", { q, n: MATCHES }) : post("recommend", { interest: 1, n: MATCHES }),
   );
@@ -49,7 +53,10 @@ function rate(visitor, titles) {
     const { items } = await find(words);
     titles.note(items);
     if (!items.length) return empty(words ? "No item matches." : "There are no items yet.");
-    return h("ul.rows", items.map((entry) => h("li", h("span", titleOf(entry)), stars(visitor, entry))));
+    return h(
+      "ul.rows",
+      items.map((entry) => h("li", h("span", titleOf(entry)), stars(visitor, entry))),
+    );
   });
   search.oninput = matches.refresh;
   return card({ title: "Rate" }, search, matches.element);
@@ -73,7 +80,10 @@ function ask(visitor, titles) {
     const [next] = (await post("ask", asked)).questions;
     if (!next) return empty("There is nothing to ask.");
     const { a, b, probability } = next;
-    titles.note([{ item: a, title: next.a_title }, { item: b, title: next.b_title }]);
+    titles.note([
+      { item: a, title: next.a_title },
+      { item: b, title: next.b_title },
+    ]);
     const choice = (winner, loser, chance) =>
       h(
         "button",
@@ -94,7 +104,11 @@ function recommended(visitor, titles) {
   const interest = interestSwitch(() => list.refresh());
   let ranksBefore;
   const list = following(visitor, async () => {
-    const reply = await post("recommend", { ...visitor.statements(), top: TOP, ...interest.options() });
+    const reply = await post("recommend", {
+      ...visitor.statements(),
+      top: TOP,
+      ...interest.options(),
+    });
     const before = ranksBefore;
     ranksBefore = new Map(reply.items.map(({ item, rank }) => [item, rank]));
     const mark = ({ item, rank }) => before && movement(before.get(item), rank);

@@ -3,7 +3,7 @@
 import { get, upload } from "../api.js";
 import { h, patch } from "../dom.js";
 import { caption, count, number } from "../format.js";
-import { card, figures, heading, row, table } from "../parts/layout.js";
+import { card, figures, heading } from "../parts/layout.js";
 import { changedOptions, optionFields } from "../parts/options.js";
 import { commands, region } from "../parts/region.js";
 
@@ -61,12 +61,17 @@ const sending = (name, share) =>
   );
 
 function reportCard(name, report) {
-  const kinds = Object.entries(report.kinds).map(([kind, { read }]) => `${kind}: ${count(read, "row")}`);
+  const kinds = Object.entries(report.kinds).map(
+    ([kind, { read }]) => `${kind}: ${count(read, "row")}`,
+  );
   return card(
-    { title: "Report", hint: [name, ...kinds].join(" · "), tools: h("a", { href: "#/" }, "See the overview") },
+    {
+      title: "Report",
+      hint: [name, ...kinds].join(" · "),
+      tools: h("a", { href: "#/" }, "See the overview"),
+    },
     figures("facts", Object.fromEntries(COUNTS.map((key) => [caption(key), number(report[key])]))),
-    h("h3", "Read as"),
-    h("ul.rows", report.read_as.map((line) => h("li", line))),
+    report.read_as.map((line) => h("small", `Read as ${line}`)),
     notes("Skipped rows", report.problems),
     notes("Passed over", report.ignored),
   );
@@ -75,5 +80,10 @@ function reportCard(name, report) {
 const notes = (title, lines) =>
   lines.length > 0 && [
     h("h3", title),
-    table(["Line", "Cause"], lines.map(({ line, message }) => row(line, number(line), h("span.prose", message)))),
+    h(
+      "ul.rows",
+      lines.map(({ line, message }) =>
+        h("li", h("span", h("em", `Line ${number(line)}: `), message)),
+      ),
+    ),
   ];

@@ -29,7 +29,12 @@ export function userView(user) {
 }
 
 function lookUp(autofocus) {
-  const id = h("input", { "aria-label": "User id", placeholder: "User id", required: true, autofocus });
+  const id = h("input", {
+    "aria-label": "User id",
+    placeholder: "User id",
+    required: true,
+    autofocus,
+  });
   function onsubmit(event) {
     event.preventDefault();
     location.hash = addressOf(id.value);
@@ -39,8 +44,12 @@ function lookUp(autofocus) {
 
 async function examples() {
   const pages = await Promise.all(KINDS.map((kind) => get(kind, { n: 1000 })));
-  const users = new Set(pages.flatMap((page, index) => page[KINDS[index]].map((said) => said.user)));
-  const links = [...users].slice(0, 20).map((user) => h("a.button", { href: addressOf(user) }, user));
+  const users = new Set(
+    pages.flatMap((page, index) => page[KINDS[index]].map((said) => said.user)),
+  );
+  const links = [...users]
+    .slice(0, 20)
+    .map((user) => h("a.button", { href: addressOf(user) }, user));
   return card(
     { title: "Some of the first users" },
     links.length
@@ -61,7 +70,11 @@ function recommendations(user, titles) {
     const shares = memberships.map((share, index) => `cluster ${index + 1}: ${percent(share)}`);
     return [
       rankedList(reply.items, { titles }),
-      h("small", `${SOURCES[reply.source]}.`, shares.length > 1 && ` Chance of ${shares.join(", ")}.`),
+      h(
+        "small",
+        `${SOURCES[reply.source]}.`,
+        shares.length > 1 && ` Chance of ${shares.join(", ")}.`,
+      ),
     ];
   });
   return card({ title: "Recommended", tools: interest.element }, list.element);
@@ -84,7 +97,10 @@ function statements(user, titles) {
     };
     return card(
       { title, hint },
-      h("ul.rows", first.map((entry) => h("li", draw(entry)))),
+      h(
+        "ul.rows",
+        first.map((entry) => h("li", draw(entry))),
+      ),
       first.length < entries.length && h("button.quiet", { onclick }, "Show more"),
     );
   }
@@ -98,16 +114,29 @@ function statements(user, titles) {
       listCard("Ratings", `${extent(best, rated.total, "rating")}, the highest first.`, best, {
         draw: (entry) => [h("span", titleOf(entry)), h("b.score", number(entry.rating, 3))],
       }),
-      listCard("Comparisons", `${extent(compared.comparisons, compared.total, "comparison")}.`, compared.comparisons, {
-        itemsOf: ({ winner, loser }) => [winner, loser],
-        draw: ({ winner, loser }) => h("span", titles.get(winner), h("em", " over "), titles.get(loser)),
-      }),
-      listCard("Ranking", top ? "Places among all items." : "Only the order counts.", places.filter(({ item }) => item !== null), {
-        itemsOf: ({ item }) => item,
-        draw: ({ item, place }) => [h("span", titles.get(item)), h("b.score", place)],
-      }),
+      listCard(
+        "Comparisons",
+        `${extent(compared.comparisons, compared.total, "comparison")}.`,
+        compared.comparisons,
+        {
+          itemsOf: ({ winner, loser }) => [winner, loser],
+          draw: ({ winner, loser }) =>
+            h("span", titles.get(winner), h("em", " over "), titles.get(loser)),
+        },
+      ),
+      listCard(
+        "Ranking",
+        top ? "Places among all items." : "Only the order counts.",
+        places.filter(({ item }) => item !== null),
+        {
+          itemsOf: ({ item }) => item,
+          draw: ({ item, place }) => [h("span", titles.get(item)), h("b.score", place)],
+        },
+      ),
     ]);
-    return cards.some(Boolean) ? cards : card({ title: "Ratings" }, empty("Nothing is stored for this user."));
+    return cards.some(Boolean)
+      ? cards
+      : card({ title: "Ratings" }, empty("Nothing is stored for this user."));
   });
   return said.element;
 }
