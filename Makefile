@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 JOBS ?= 2
 
-.PHONY: install demo test lint wheel pins
+.PHONY: install demo test lint wheel typescript pins
 
 install: .venv/with-demo
 
@@ -24,6 +24,10 @@ wheel: .venv/with-dev
 	rm -rf dist
 	$(BIN)/python -m build --wheel
 	$(BIN)/python -m tests.check_install dist/*.whl
+
+# Generates a client from the OpenAPI document, and compiles it. It needs npm.
+typescript: .venv/with-dev
+	$(BIN)/python -m tests.check_typescript
 
 # Moves every pin to the newest release that each version of Python has.
 pins: | $(BIN)/pip

@@ -1,10 +1,13 @@
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from jsonschema_rs import validate
 
+from mallows_service.api.examples import BODIES
 from tests.processes import Server
 from tests.service.calls import get, rate
 from tests.service.fitting import fit_now
@@ -26,6 +29,23 @@ def test_operations_have_clean_ids_and_document_their_errors(client):
     for operation in operations:
         for status, response in operation["responses"].items():
             assert status <= "400" or list(response["content"]) == ["application/problem+json"]
+
+
+@pytest.mark.sqlite_only
+def test_every_body_has_an_example_that_works(client):
+    document = get(client, "/openapi.json")
+    schemas = document["components"]["schemas"]
+    for name, example in BODIES.items():
+        validate(document | schemas[name], example)
+    for path, operations in document["paths"].items():
+        content = operations.get("post", {}).get("requestBody", {}).get("content", {})
+        if "application/json" in content:
+            schema = schemas[re.search(r"schemas/(\w+)", str(content))[1]]
+            fields = schema["properties"].items()
+            by_field = {name: field["examples"][0] for name, field in fields if "examples" in field}
+            [example] = schema.get("examples", [by_field])
+            assert example
+            assert client.post(path, json=example).is_success, path
 
 
 def test_schemathesis_finds_no_fault(backend, client, environment, tmp_path):

@@ -1,9 +1,11 @@
-"""What the generated OpenAPI document lacks: the credentials and the shape of errors."""
+"""What the generated OpenAPI document lacks: the credentials, the shape of errors, and examples."""
 
 from typing import Any
 
 from fastapi import FastAPI
 
+from mallows_service.api.examples import BODIES, refusal_example
+from mallows_service.api.problems import MEDIA_TYPE
 from mallows_service.schemas.problems import Problem
 
 DESCRIPTION = """\
@@ -33,8 +35,13 @@ class Api(FastAPI):
         }
         problem = Problem.model_json_schema(ref_template="#/components/schemas/{model}")
         components.setdefault("schemas", {}).update(problem.pop("$defs"), Problem=problem)
+        for name, example in BODIES.items():
+            components["schemas"][name]["examples"] = [example]
         for operations in document["paths"].values():
             for operation in operations.values():
+                for status, response in operation["responses"].items():
+                    if MEDIA_TYPE in response.get("content", {}):
+                        response["content"][MEDIA_TYPE]["example"] = refusal_example(int(status))
                 refusal = operation["responses"].setdefault("400", {"description": NOT_HTTP})
                 refusal.setdefault("content", {})["text/plain"] = {"schema": {"type": "string"}}
         return document

@@ -33,7 +33,10 @@ class Schema(BaseModel):
 class Reply(BaseModel):
     """Unknown fields are ignored, so that a client outlives additions to the API."""
 
-    model_config = ConfigDict(use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        use_attribute_docstrings=True,
+        json_schema_serialization_defaults_required=True,  # the server sends every field
+    )
 
 
 def _integer_as_text(value: Any) -> Any:
