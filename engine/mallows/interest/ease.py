@@ -123,8 +123,8 @@ def _products(factors: Ints, vector: Ints) -> Floats:
 
 
 def _rank(users: int, items: int) -> int:
-    """Directions past a third of the users describe single people, and predict nothing."""
-    return min(MAX_RANK, max(users // 3, 64), max(MAX_CELLS // items, 16), users, items)
+    """Directions past half the number of users describe single people, and add little."""
+    return min(MAX_RANK, max(users // 2, 64), max(MAX_CELLS // items, 16), users, items)
 
 
 def _user_scales(sizes: Ints) -> Floats:
