@@ -18,7 +18,7 @@ ASKED_ABOUT = 30
 LEARNED_ABOUT = 60
 """The ranks of this many items measure what an answer teaches."""
 OBSCURE = 0.25
-"""Below this share of the leading items' interest, an item is less and less likely to be known."""
+"""Below this share of the leading items' assessors, an item is less and less likely to be known."""
 
 
 class Question(NamedTuple):
@@ -29,7 +29,12 @@ class Question(NamedTuple):
 
 
 def choose_questions(
-    posterior: RankPosterior, log_interest: Floats, unassessed: Bools, n: int, allowed: Bools | None
+    posterior: RankPosterior,
+    log_interest: Floats,
+    assessors: Ints,
+    unassessed: Bools,
+    n: int,
+    allowed: Bools | None,
 ) -> list[tuple[int, int]]:
     """Up to `n` pairs of items, best first. A pair whose order is known is never asked."""
     asked_about = max(ASKED_ABOUT, int(2 * n**0.5))
@@ -42,8 +47,8 @@ def choose_questions(
     ranks = _centred(scores.argsort(axis=1).argsort(axis=1))
 
     # An answer comes only from someone who knows both items.
-    interest = np.exp(log_interest[items])
-    known = np.minimum(interest / (OBSCURE * np.sort(interest)[-min(10, len(items) // 2)]), 1)
+    fame = assessors[items] + 1
+    known = np.minimum(fame / (OBSCURE * np.sort(fame)[-min(10, len(items) // 2)]), 1)
     known[~unassessed[items]] = 1
     chance = np.square(known[first] * known[second])  # as the least known are the most uncertain
 

@@ -89,6 +89,8 @@ class Person:
     def ask(self, n: int = 10, allowed: Bools | None = None) -> list[Question]:
         """The comparisons whose answers would teach the most, of items that the user may know."""
         check_page(n)
-        labels = self._recommender.items
-        pairs = choose_questions(self.posterior, self.log_interest(), self.unassessed, n, allowed)
+        labels, assessors = self._recommender.items, self._recommender.assessors
+        pairs = choose_questions(
+            self.posterior, self.log_interest(), assessors, self.unassessed, n, allowed
+        )
         return [Question(labels[a], labels[b], float(self.posterior.above(a, b))) for a, b in pairs]
