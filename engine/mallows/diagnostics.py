@@ -5,6 +5,7 @@ without the sort that a general library needs. The tests hold the results to Arv
 """
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from scipy import fft
@@ -71,15 +72,26 @@ def _rhat(chains: Floats) -> float:
 def _ess(chains: Floats) -> float:
     length = chains.shape[1]
     means = chains.mean(axis=1, keepdims=True)
-    padded = fft.next_fast_len(2 * length, real=True)
-    power = (np.abs(fft.rfft(chains - means, padded)) ** 2).mean(axis=0)
-    covariance = fft.irfft(power, padded)[:length].astype(np.float64) / length
-    within = covariance[0] * length / (length - 1)
-    correlation = 1 - (within - covariance) / (covariance[0] + means.var(ddof=1))
-    correlation[0] = 1
-
-    # Geyer's rule: sums of neighbouring lags are positive and falling, and the rest is noise.
-    pairs = correlation[: length // 2 * 2].reshape(-1, 2).sum(axis=1)
+    for covariance in _autocovariances(chains - means):
+        within = covariance[0] * length / (length - 1)
+        correlation = 1 - (within - covariance) / (covariance[0] + means.var(ddof=1))
+        correlation[0] = 1
+        # Geyer's rule: sums of neighbouring lags are positive and falling, and the rest is noise.
+        pairs = correlation[: len(correlation) // 2 * 2].reshape(-1, 2).sum(axis=1)
+        if pairs.min() <= 0:
+            break
     end = int(np.argmax(np.append(pairs[:-1], 0) <= 0))
     time = 2 * np.minimum.accumulate(pairs[:end]).sum() - 1 + max(correlation[2 * end], 0)
     return float(chains.size / max(time, 1 / math.log10(chains.size)))
+
+
+def _autocovariances(centred: Floats) -> Iterator[Floats]:
+    """Ever more lags. Long chains that mix well need only a few, which cost less than an FFT."""
+    length, sums = centred.shape[1], list[float]()
+    for lags in (16, 64) if length > 5000 else ():
+        for lag in range(len(sums), lags):
+            sums.append(np.einsum("ij,ij", centred[:, lag:], centred[:, : length - lag]))
+        yield np.array(sums, np.float64) / centred.size
+    padded = fft.next_fast_len(2 * length, real=True)
+    power = (np.abs(fft.rfft(centred, padded)) ** 2).mean(axis=0)
+    yield fft.irfft(power, padded)[:length].astype(np.float64) / length

@@ -9,8 +9,9 @@ from mallows.diagnostics import diagnose
 @pytest.mark.parametrize("memory", [-0.4, 0, 0.6, 0.97])
 @pytest.mark.parametrize("whole", [False, True])
 @pytest.mark.parametrize("stretch", [1, 3])
-def test_agrees_with_arviz(memory, whole, stretch):
-    draws = lfilter([1], [1, -memory], np.random.default_rng(1).normal(size=(4, 1001, 3)), axis=1)
+@pytest.mark.parametrize("length", [1001, 12_000])
+def test_agrees_with_arviz(memory, whole, stretch, length):
+    draws = lfilter([1], [1, -memory], np.random.default_rng(1).normal(size=(4, length, 3)), axis=1)
     draws[0] *= stretch
     if whole:
         draws = draws.round().astype(np.int16)

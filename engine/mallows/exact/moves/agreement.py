@@ -28,7 +28,7 @@ def redraw(
     """Propose from a normal fitted to the conditional, so that nearly every proposal is accepted.
 
     A reflection above 0 sends the proposal to the other side of the mode (Adler's over-relaxation).
-    That pays where latent rankings drag D along behind α.
+    That pays where the other parameters drag D along behind α.
     """
     mode, sd = fit_normal(table, members, pull)
     z = (x - mode) / sd
