@@ -59,7 +59,7 @@ def choose_plans(
         leaps=int(n > 1 and clusters == 1),
         leap_size=5,
         redraw_alpha=True,
-        reflection=0.8 if blocks else 0.3,
+        reflection=0.8 if blocks else 0.5,
         # A wide walk now and then, for the tails that a fitted normal misses.
         walk_every=4,
         walk_sd=1.0,
