@@ -132,9 +132,12 @@ def user_is_erased(store):
         for fit_id in fitted:
             chunks = select(fit_chunks.c.data).where(fit_chunks.c.fit_id == fit_id)
             data = b"".join(connection.scalars(chunks.order_by(fit_chunks.c.position)))
+            assert user.encode() not in data and user.encode("utf-32-le") not in data
             for name, array in np.load(io.BytesIO(data)).items():
-                assert array.dtype.kind != "U" and not {40, 41} & set(array.shape), name
-    return "they get a stranger's list; no table or log has their id, and no array a row a user"
+                assert 41 not in array.shape, f"{name} may have a row for each of the 41 users"
+    return (
+        "they get a stranger's list; no table, fit or log has their id, and no array a row a user"
+    )
 
 
 def _rate(http, size, batch=0):

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, select, true, update
+from sqlalchemy import ColumnElement, Connection, Row, delete, func, select, true, update
 
 from mallows_service.errors import NotFoundError
 from mallows_service.fits.tables import active_fit, fit_chunks, fits
@@ -50,7 +50,7 @@ def discard(connection: Connection, fit_id: int, status: FitStatus, **values: An
     if status == "queued":
         values |= {"progress": 0, "started_at": None}
     else:
-        values |= {"finished_at": Clock()}
+        values |= {"finished_at": func.coalesce(fits.c.finished_at, Clock())}
     change(connection, fit_id, status=status, stage=None, checksum=None, loaders=0, **values)
 
 
