@@ -255,3 +255,17 @@ def test_the_api_docs_work_with_no_other_host(site, page):
     button(page, "Try it out").click()
     button(page, "Execute").click()
     expect(page.locator(".live-responses-table")).to_contain_text('"status": "ok"')
+
+
+def test_a_proxy_may_add_a_prefix(site, page):
+    def forward(route):
+        rest = route.request.url.partition("/recommender/")[2]
+        if rest:
+            route.fulfill(response=route.fetch(url=f"{site.url}/{rest}"))
+        else:
+            route.abort()
+
+    page.route("**/*", forward)
+    page.goto(f"{site.url}/recommender/dashboard#key={ADMIN_KEY}")
+    expect(card(page, "Get started")).to_be_visible()
+    page.unroute_all(behavior="ignoreErrors")
