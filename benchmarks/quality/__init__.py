@@ -1,0 +1,1 @@
+"""Held-out accuracy of both models beside other recommenders."""
