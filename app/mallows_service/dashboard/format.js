@@ -8,6 +8,9 @@ export const MISSING = "–";
 export const number = (value, digits = 0) =>
   value?.toLocaleString("en", { maximumFractionDigits: digits }) ?? MISSING;
 
+export const compact = (value) =>
+  value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 5 });
+
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 
 /** Never rounds a doubt to a certainty. */

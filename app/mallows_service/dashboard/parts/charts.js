@@ -1,11 +1,10 @@
 // Line charts. The lines are SVG that stretches; the labels are HTML, and so keep their size.
 
 import { h, svg } from "../dom.js";
-import { caption, number } from "../format.js";
+import { caption, compact, number } from "../format.js";
 import { linearScale } from "./scale.js";
 
 const COLOURS = 4;
-const short = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 5 });
 
 /** One quantity's draws, a line for each chain. */
 export const traceChart = (name, chains, step) =>
@@ -53,7 +52,7 @@ function chart({ title, unit, series, xOf, dot }) {
     h(
       "div.plot",
       { role: "img", "aria-label": summary },
-      y.ticks.map((tick) => h("div.level", { "--y": y.at(tick) }, h("span", short.format(tick)))),
+      y.ticks.map((tick) => h("div.level", { "--y": y.at(tick) }, h("span", compact(tick)))),
       x.ticks.map((tick) => h("span.tick", { "--x": x.at(tick) }, number(tick))),
       svg("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none" }, lines),
       dot && series[0].map((value, at) => h(dot(at), { "--x": x.at(xOf(at)), "--y": y.at(value) })),

@@ -86,7 +86,7 @@ export function tracesCard({ traces, step }, most = Infinity) {
     return card({ title: "Traces" }, empty("The data hold no order, so nothing was sampled."));
   }
   return card(
-    { title: "Traces", hint: "Chains that have mixed overlap, and do not drift." },
+    { title: "Traces", hint: "Well-mixed chains overlap, with no drift." },
     h(
       "div.charts",
       drawn.slice(0, most).map(([name, chains]) => traceChart(name, chains, step)),

@@ -1,7 +1,7 @@
 // A ranked list, with each item's probability and credible interval.
 
 import { h } from "../dom.js";
-import { number, percent, titleOf } from "../format.js";
+import { compact, number, percent, titleOf } from "../format.js";
 import { empty } from "./layout.js";
 import { rankScale } from "./scale.js";
 
@@ -19,8 +19,10 @@ export function rankedList(entries, { titles, mark } = {}) {
   if (!entries.length) return empty("No item is left to list.");
   const worst = Math.max(...entries.map((entry) => entry.rank_interval?.[1] ?? 0));
   const scale = worst > 0 && rankScale(worst);
+  const widest = Math.max(...entries.map((entry) => bounds(entry.rank_interval ?? []).length));
   return h(
     "div.ranked",
+    { "--bounds": `${widest + 1}ch` },
     scale && columnHeads(scale),
     h(
       "ol",
@@ -37,10 +39,11 @@ export function rankedList(entries, { titles, mark } = {}) {
   );
 }
 
+const bounds = ([low, high]) => (low === high ? number(low) : `${number(low)}–${number(high)}`);
 const outsideFit = () => h("small.outside", "Not in the fit");
 
 function columnHeads(scale) {
-  const ticks = scale.ticks.map((tick) => h("span.tick", { "--x": scale.at(tick) }, number(tick)));
+  const ticks = scale.ticks.map((tick) => h("span.tick", { "--x": scale.at(tick) }, compact(tick)));
   return h(
     "div.heads",
     { "aria-hidden": "true" },
@@ -81,6 +84,6 @@ function interval({ mean_rank, rank_interval: [low, high] }, scale) {
       h("i.span"),
       h("i.dot"),
     ),
-    h("span.bounds", low === high ? number(low) : `${number(low)}–${number(high)}`),
+    h("span.bounds", bounds([low, high])),
   );
 }
