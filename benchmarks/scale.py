@@ -42,17 +42,8 @@ def through_the_service(name):
     with tempfile.TemporaryDirectory() as folder:
         ratings().to_csv(path := Path(folder, "ratings.csv"), index=False)
         with serving(None, [("ratings", path)]) as server:
-            wait_for_fit(
-                server.http,
-                start_fit(server.http, model="personal", max_items=60, iterations=10),
-                seconds=900,
-            )  # compiles
-            usage, began = Usage(server.process), time.monotonic()
-            fit = wait_for_fit(server.http, start_fit(server.http), usage.until_finished, 3600)
-            assert fit["status"] == "succeeded", fit
-            while server.http.get("/recommend/1").json()["fit"] != fit["id"]:
-                usage.sample()
-            seconds = time.monotonic() - began
+            fit_and_serve(server, model="personal", max_items=60, iterations=10)  # compiles
+            fit, seconds, usage = fit_and_serve(server)
     limits = (seconds, most_seconds, "s"), (usage.gigabytes, most_gigabytes, "GB")
     return (
         name,
@@ -64,6 +55,15 @@ def through_the_service(name):
         ", ".join(f"≤ {most} {unit}" for _, most, unit in limits if most),
         verdict(all(value <= most for value, most, _ in limits if most)),
     )
+
+
+def fit_and_serve(server, **options):
+    usage, began = Usage(server.process), time.monotonic()
+    fit = wait_for_fit(server.http, start_fit(server.http, **options), usage.until_finished, 3600)
+    assert fit["status"] == "succeeded", fit
+    while server.http.get("/recommend/1").json()["fit"] != fit["id"]:
+        usage.sample()
+    return fit, time.monotonic() - began, usage
 
 
 class Usage:
