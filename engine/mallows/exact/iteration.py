@@ -121,7 +121,7 @@ def _update_consensus(
             share = relabelling_sweep(distance, costs, latent, cluster, order, scale, reach, stream)
             if warmed < 1:
                 tuned = reaches[cluster] * math.exp((1 - warmed) * (share - TARGET_ACCEPTANCE))
-                reaches[cluster] = max(min(tuned, len(order) / 2), 1.0)
+                reaches[cluster] = max(min(tuned, float(len(order))), 1.0)
         for _ in range(plan.leaps):
             leap_and_shift(distance, costs, latent, cluster, order, scale, plan.leap_size, stream)
 

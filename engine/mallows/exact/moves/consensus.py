@@ -86,7 +86,7 @@ def pick_partner(place: int, reach: int, n: int, stream: Stream) -> int:
     """A later place, mostly within reach, or the place itself for no swap."""
     if below(stream, FAR_SWAP_EVERY) == 0:
         return place + below(stream, n - place)
-    later = place + 1 + below(stream, reach)
+    later = place + 1 + below(stream, 1 + below(stream, reach))  # nearer places more often
     return later if later < n else place
 
 
