@@ -92,8 +92,9 @@ def main():
 
     elbow = mallows.elbow(rankings=truths[0].top_ten, iterations=ITERATIONS)
     means = [draws.mean() for draws in elbow.values()]
+    count = choose_count(means, USERS, ITEMS)
     print_table(
         ("Clusters", *map(str, elbow)),
         [("Within-cluster distance", *(f"{mean:,.0f}" for mean in means))],
     )
-    print(f"\nTrue alphas: {truths[0].alpha.round(2)}. The elbow rule picks {choose_count(means)}.")
+    print(f"\nTrue alphas: {truths[0].alpha.round(2)}. The elbow rule picks {count}.")

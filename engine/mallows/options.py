@@ -114,6 +114,8 @@ class FitOptions(BaseModel):
         if self.fixed_iterations is None:
             if self.burn_in is not None:
                 raise ValueError("burn_in needs a fixed number of iterations")
+            if self.chains * self.max_draws < 2000:
+                raise ValueError("chains × max_draws must be at least 2,000 to show convergence")
         elif self.fixed_iterations - self.fixed_burn_in < 8:
             raise ValueError("burn_in must leave at least 8 of the iterations")
         return self

@@ -12,9 +12,9 @@ from mallows.exact.draws import Draws
 from mallows.exact.iteration import WarmUp, iterate, log_likelihood, share_clusters
 from mallows.exact.plan import LatentPlan, SharedPlan
 from mallows.exact.randomness import Stream, new_stream
+from mallows.exact.start import start_block
 from mallows.exact.state import Clusters, Latent, Mixture
 from mallows.exact.target import Target
-from mallows.exact.users import start_block
 from mallows.preferences.table import Preferences
 
 STARTING_ALPHA = 3.0

@@ -45,11 +45,12 @@ def swap_change(distance: int, ranks: Ints, centres: Ints, a: int, b: int, betwe
         return 2 * floats(rank_a - rank_b) * floats(centre_a - centre_b)
     crossed = shorts(0)
     for index in range(len(between)):
-        rank, centre = load(ranks, between[index]), load(centres, between[index])
-        inside = _strictly_between(rank, rank_a, rank_b)
-        crossed += where(inside & _strictly_between(centre, centre_a, centre_b), 1, 0)
+        item = between[index]
+        rank, centre = load(ranks, item), load(centres, item)
+        inside = _leads(centre, item, centre_a, a) ^ _leads(centre, item, centre_b, b)
+        crossed += where(inside & _strictly_between(rank, rank_a, rank_b), 1, 0)
     change = 2 * crossed + 1
-    return floats(where((rank_a < rank_b) ^ (centre_a < centre_b), 0 - change, change))
+    return floats(where((rank_a < rank_b) ^ _leads(centre_a, a, centre_b, b), 0 - change, change))
 
 
 @inlined
@@ -88,6 +89,12 @@ def shifted_range(source: Lanes, target: Lanes) -> tuple[Lanes, Lanes, Lanes]:
 def _gap_cost(distance: int, gap: Lanes) -> Lanes:
     size = floats(magnitude(gap))
     return size * size if distance == SPEARMAN else size
+
+
+@inlined
+def _leads(centre: Lanes, item: int, other_centre: Lanes, other: int) -> Lanes:
+    """Centres can tie during a slide. The later item then leads, as it does in `distances`."""
+    return centre < other_centre + int(item > other)
 
 
 @inlined

@@ -1,5 +1,6 @@
 """The number of clusters, from the elbow of the within-cluster distance."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -9,7 +10,7 @@ from mallows.exact.ensemble import Ensemble
 from mallows.runtime import Runtime
 
 WORTHWHILE_DROP = 0.05
-DRAWS = 100
+DRAWS, SAMPLING_SECONDS = 100, 0.05
 
 
 def within_distances(
@@ -20,7 +21,8 @@ def within_distances(
     for count in range(1, most + 1):
         ensemble, part = ensemble_for(count), runtime.part((count - 1) / most, count / most)
         ensemble.warm_up(part.part(0, 0.9), retry=False)
-        kept = ensemble.iteration + np.arange(DRAWS)
+        thin = min(-(-ensemble.iterations_in(SAMPLING_SECONDS) // DRAWS), 100)
+        kept = ensemble.iteration + thin * np.arange(DRAWS)
         draws = ensemble.run(kept[-1] + 1, kept, partial(part.part(0.9, 1).report, "comparing"))
         if ensemble.out_of_time:
             break
@@ -29,7 +31,14 @@ def within_distances(
     return tuple(distances)
 
 
-def choose_count(distances: Sequence[float]) -> int:
-    """The count at which the distance is least, once each cluster is charged 5% of it."""
-    charged = np.array(distances) / (1 - WORTHWHILE_DROP) ** np.arange(len(distances))
-    return int(charged.argmin()) + 1 if len(distances) else 1
+def choose_count(distances: Sequence[float], users: int, n_items: int) -> int:
+    """The first count from which neither one nor two more clusters are each worth their drop.
+
+    With little data, chance alone gives drops of about two standard errors of the distance.
+    """
+    drop = min(max(WORTHWHILE_DROP, 3 / math.sqrt(max(users, 1) * n_items)), 0.5)
+    for count, here in enumerate(distances, 1):
+        further = enumerate(distances[count : count + 2], 1)
+        if not any(there < here * (1 - drop) ** more for more, there in further):
+            return count
+    return 1

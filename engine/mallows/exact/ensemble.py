@@ -47,7 +47,7 @@ class Ensemble:
             2, start, entries, entries, entries, np.zeros(0), start, entries.reshape(0, 2)
         )
         trivial = cls(nobody, exact_table("kendall", 2), FitOptions(), Runtime(), 0, 1)
-        trivial._start(0, (0,)).advance(1, np.arange(0))
+        trivial._start(0, (0,)).advance(1, np.arange(0))[0].log_likelihood()
 
     @property
     def iteration(self) -> int:

@@ -26,6 +26,8 @@ from mallows.runtime import Runtime
 
 MAX_ITEMS = 16_000
 """Twice a rank must fit in 16 bits."""
+MAX_SPEARMAN_ITEMS = 1000
+"""Its partition function costs hundreds of determinants of n × n matrices."""
 SMALLER = "raise min_item_ratings, or set max_items or model=personal"
 
 
@@ -53,10 +55,11 @@ class MallowsModel:
 
         count, elbow = options.clusters, cast(tuple[float, ...], ())
         if count == "auto":
-            most = max(1, min(options.max_clusters, int(preferences.informative.sum())))
+            users = int(preferences.informative.sum())
+            most = max(1, min(options.max_clusters, users))
             halfway = deadline - options.max_seconds / 2
             elbow = within_distances(partial(ensemble_for, halfway), most, runtime.part(0, 0.5))
-            count, runtime = choose_count(elbow), runtime.part(0.5, 1)
+            count, runtime = choose_count(elbow, users, n), runtime.part(0.5, 1)
         draws, diagnostics = sample(ensemble_for(deadline, count), options, runtime)
 
         if options.partition == "importance" and np.mean(draws.alpha > 0.95 * ALPHAS[-1]) > 0.05:
@@ -104,8 +107,10 @@ class MallowsModel:
 
 def _refuse_if_too_large(preferences: Preferences, options: FitOptions, runtime: Runtime) -> None:
     n = preferences.n_items
-    if n > MAX_ITEMS:
-        raise TooLargeError(f"model=mallows takes up to {MAX_ITEMS:,} items, not {n:,}; {SMALLER}")
+    if n > (most := MAX_SPEARMAN_ITEMS if options.distance == "spearman" else MAX_ITEMS):
+        raise TooLargeError(
+            f"distance={options.distance} takes up to {most:,} items, not {n:,}; {SMALLER}"
+        )
     count = options.max_clusters if options.clusters == "auto" else options.clusters
     in_lanes = preferences.informative & ~(preferences.complete & (count == 1))
     chains = options.chains * (2 if count > 1 else 1)  # a mixture also holds its best start

@@ -23,6 +23,10 @@ class LatentPlan(NamedTuple):
     shuffles: Ints
     carry_rates: Floats
     """The chance that a block tries to carry its free items to another cluster."""
+    slid_items: Floats
+    """About how many items must follow a slide to another cluster, which sets its steps."""
+    slide_effort: float
+    """The steps that an iteration spends on slides, on average."""
     leap_width: float
     """The cell of a leap, in typical distances of an item from its centre."""
 
@@ -66,7 +70,7 @@ def choose_plans(
     )
 
 
-def tuned_latent_plan(constraints: Constraints) -> LatentPlan:
+def tuned_latent_plan(constraints: Constraints, slide_effort: float = 2.0) -> LatentPlan:
     """Swaps do for users who ordered few items. The more they ordered, the more leaps it takes."""
     blocks, n, _ = constraints.tiers.shape
     leaping = constraints.tier_counts != KNOWN
@@ -74,13 +78,16 @@ def tuned_latent_plan(constraints: Constraints) -> LatentPlan:
     lanes = np.maximum(leaping.sum(axis=1), 1)
     ordered = (n - free).sum(axis=1, where=leaping) / lanes
     tiers_per_item = constraints.tier_counts.sum(axis=1, where=leaping) / lanes / n
-    linked_pairs = (constraints.link_start[:, -1] - constraints.link_start[:, 0]) / n**2
+    links = np.append(0, np.bitwise_count(constraints.link_lanes[:, 0]).cumsum(dtype=int))
+    links = np.diff(links[constraints.link_start[:, [0, -1]]])[:, 0] / lanes
     return LatentPlan(
         swap_sweeps=np.where(((free > 1) | leaping).any(axis=1), 2, 0),
-        leaps=np.ceil(ordered * (0.2 * tiers_per_item + linked_pairs)).astype(np.int64),
+        leaps=np.ceil(0.2 * ordered * tiers_per_item + np.minimum(0.6 * links, n)).astype(np.int64),
         free_leaps=np.ceil(ordered * (1 - ordered / n) * (0.15 + tiers_per_item)).astype(np.int64),
         shuffles=np.zeros(blocks, np.int64),
         carry_rates=np.where((free > 1).any(axis=1), 0.5, 0.0),
+        slid_items=ordered * (1 - ordered / (n + 1)),
+        slide_effort=slide_effort,
         leap_width=4.0,
     )
 
@@ -95,6 +102,8 @@ def _thesis_plans(constraints: Constraints, options: FitOptions) -> tuple[Latent
         free_leaps=never,
         shuffles=has_unknown_ranks.any(axis=1).astype(np.int64),
         carry_rates=np.zeros(len(known)),
+        slid_items=np.zeros(len(known)),
+        slide_effort=0.0,
         leap_width=np.inf,
     )
     return latent, SharedPlan(
@@ -120,6 +129,7 @@ def iteration_seconds(
         + 3 * (latent.leaps.sum() + latent.free_leaps.sum())
         + 150 * latent.shuffles.sum()
         + 80 * latent.carry_rates.sum() * (clusters > 1)
+        + 50 * per_item * latent.slide_effort * np.count_nonzero(latent.slid_items) * (clusters > 1)
         + blocks * (5 + 2 * clusters * per_item)
         + clusters * shared.relabelling_sweeps * (15 + 4 * blocks) * per_item
         + clusters * shared.collapse_rate * blocks * (15 + clusters) * per_item

@@ -27,8 +27,9 @@ from mallows.exact.lanes import LANES, floats, load, shorts, store
 from mallows.exact.plan import LatentPlan, tuned_latent_plan
 from mallows.exact.posterior import Pools, SampledRanking
 from mallows.exact.randomness import Stream, each_below, new_stream
+from mallows.exact.start import start_block
 from mallows.exact.state import Latent, Mixture
-from mallows.exact.users import start_block, update_block
+from mallows.exact.users import update_block
 from mallows.preferences.table import Preferences
 
 PLAIN_COUNTS_UP_TO = 12
@@ -36,7 +37,9 @@ PLAIN_COUNTS_UP_TO = 12
 POOLS_PER_SPREAD = 12
 KEPT_ITERATIONS = 20
 BURN_IN = 6
-BURN_IN_PER_CLUSTER = 4
+BURN_IN_PER_CLUSTER = 6
+BURN_IN_WITH_LINKS = 20
+SLIDE_EFFORT = 100.0
 
 
 class Pooling(NamedTuple):
@@ -87,7 +90,7 @@ class Predictor:
             self._distance,
             constraints,
             sequences,
-            tuned_latent_plan(constraints),
+            tuned_latent_plan(constraints, SLIDE_EFFORT),
             self._mixtures,
             Latent.allocate(1, n),
             new_stream(rng),
@@ -135,6 +138,7 @@ def _run_lanes(
     """Fill the last three, by (block, iteration, lane). Each block starts at its first labels."""
     places, orders, scales, log_priors = mixtures
     burn_in = BURN_IN + BURN_IN_PER_CLUSTER * (scales.shape[1] - 1)
+    burn_in += BURN_IN_WITH_LINKS if len(constraints.link_item) else 0
     for block in range(len(scales)):
         mixture = Mixture(places[block], orders[block], scales[block], log_priors[block])
         store(latent.labels, 0, load(labels, (block, 0)))

@@ -30,8 +30,11 @@ class Latent(NamedTuple):
     """(block, 3, lane): room for the terms of each user's likelihood."""
     spare: Ints
     """(3, item, lane): room to build a proposal in."""
+    ends: Ints
+    """(2, lane): room for the labels that a proposal goes from and to."""
     scratch: Ints
-    """Room for a number for each item."""
+    envelopes: Floats
+    """Room for one whole number, and two real ones, for each item."""
 
     @staticmethod
     def allocate(blocks: int, n_items: int) -> "Latent":
@@ -39,7 +42,8 @@ class Latent(NamedTuple):
         labels = lane_array((blocks,), np.int16, NOBODY)
         scores = lane_array((blocks, 3), np.float32)
         spare, scratch = lane_array((3, n_items), np.int16), np.zeros(n_items + 1, np.int16)
-        return Latent(ranks, centres, lows, highs, labels, scores, spare, scratch)
+        ends, envelopes = lane_array((2,), np.int16), np.zeros((2, n_items))
+        return Latent(ranks, centres, lows, highs, labels, scores, spare, ends, scratch, envelopes)
 
 
 class Clusters(NamedTuple):

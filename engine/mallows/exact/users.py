@@ -1,23 +1,23 @@
-"""Starting and updating a block of users, given the clusters. Fits and requests both use this."""
+"""Updating a block of users, given the clusters. Fits and requests both use this."""
 
 import math
 
-from mallows.arrays import Ints
-from mallows.compiling import hot_kernel, inlined, subroutine
-from mallows.exact.constraints import KNOWN, Constraints, Sequences
+from mallows.compiling import inlined, subroutine
+from mallows.exact.constraints import Constraints
 from mallows.exact.distances import SPEARMAN
-from mallows.exact.lanes import LANES, load, store
-from mallows.exact.moves.labels import carry_labels, draw_labels
+from mallows.exact.lanes import load
+from mallows.exact.moves.labels import draw_labels
 from mallows.exact.moves.leaps import leap
 from mallows.exact.moves.shuffle import shuffle_unknown_ranks
+from mallows.exact.moves.slide import slide_labels
 from mallows.exact.moves.swaps import swap_sweep
 from mallows.exact.moves.windows import open_windows
 from mallows.exact.plan import LatentPlan
 from mallows.exact.randomness import Stream, below, uniform
-from mallows.exact.state import NOBODY, Latent, Mixture, copy_centres, own
+from mallows.exact.state import Latent, Mixture, own
 
-STARTING_SWEEPS = 4
 SWAP_WIDTH = 1.5
+MOST_SLIDE_STEPS = 250
 
 
 @subroutine
@@ -35,7 +35,10 @@ def update_block(
     if len(mixture.scales) > 1:
         draw_labels(distance, mixture, latent, block, stream)
         if uniform(stream) < plan.carry_rates[block]:
-            carry_labels(distance, constraints, mixture, latent, block, stream)
+            slide_labels(distance, constraints, mixture, latent, block, 0, stream)
+        steps = _slide_steps(distance, mixture, plan.slid_items[block])
+        if steps and uniform(stream) * steps < plan.slide_effort:
+            slide_labels(distance, constraints, mixture, latent, block, steps, stream)
     scales = own(mixture.scales, load(latent.labels, block))
     for _ in range(plan.shuffles[block]):
         shuffle_unknown_ranks(distance, constraints, latent, block, scales, stream)
@@ -44,40 +47,11 @@ def update_block(
         cell = int(min(2 + plan.leap_width * spread, latent.ranks.shape[1]))
         leap(distance, constraints, latent, block, scales, cell, turn >= plan.leaps[block], stream)
     open_windows(constraints, latent, block, iteration, stream)
-    _swap_sweeps(distance, plan.swap_sweeps[block], mixture, latent, block, stream)
-
-
-@hot_kernel
-def start_block(
-    distance: int,
-    constraints: Constraints,
-    sequences: Sequences,
-    mixture: Mixture,
-    latent: Latent,
-    block: int,
-    stream: Stream,
-) -> None:
-    """Draw roughly from each lane's cluster, and then put the assessed items in a legal order."""
-    ranks = latent.ranks[block]
-    copy_centres(mixture, load(latent.labels, block), latent.centres[block])
-    for item in range(len(ranks)):
-        store(ranks, item, load(latent.centres, (block, item)))
-        store(latent.lows, (block, item), 0)
-        store(latent.highs, (block, item), len(ranks) - 1)
-    _swap_sweeps(distance, STARTING_SWEEPS, mixture, latent, block, stream)
-    for lane in range(LANES):
-        if latent.labels[block, lane] != NOBODY:
-            user = (block * LANES + lane) % (len(sequences.start) - 1)  # one user fills all lanes
-            first, last = sequences.start[user], sequences.start[user + 1]
-            items, known = sequences.item[first:last], sequences.rank[first:last]
-            if constraints.tier_counts[block, lane] == KNOWN:
-                _impose_ranks(ranks[:, lane], items, known, latent.scratch)
-            else:
-                _impose_order(ranks[:, lane], items, latent.scratch)
+    swap_sweeps(distance, plan.swap_sweeps[block], mixture, latent, block, stream)
 
 
 @inlined
-def _swap_sweeps(
+def swap_sweeps(
     distance: int,
     sweeps: int,
     mixture: Mixture,
@@ -102,25 +76,9 @@ def _spread(distance: int, mixture: Mixture, cluster: int) -> float:
 
 
 @inlined
-def _impose_order(ranks: Ints, items: Ints, held: Ints) -> None:
-    """Deal the ranks that the items hold back to them, in their order."""
-    for rank in range(len(ranks)):
-        held[rank] = 0
-    for slot in range(len(items)):
-        held[ranks[items[slot]]] = 1
-    slot = 0
-    for rank in range(len(ranks)):
-        if held[rank]:
-            ranks[items[slot]] = rank
-            slot += 1
-
-
-@inlined
-def _impose_ranks(ranks: Ints, items: Ints, known: Ints, holders: Ints) -> None:
-    """Swap each item into its known rank."""
-    for item in range(len(ranks)):
-        holders[ranks[item]] = item
-    for slot in range(len(items)):
-        item, displaced = items[slot], holders[known[slot]]
-        holders[ranks[item]], holders[known[slot]] = displaced, item
-        ranks[displaced], ranks[item] = ranks[item], known[slot]
+def _slide_steps(distance: int, mixture: Mixture, items: float) -> int:
+    """In proportion to the work that a slide would waste in one step, which they divide."""
+    spreads = 0.0
+    for cluster in range(len(mixture.scales)):
+        spreads = max(spreads, mixture.places.shape[1] / _spread(distance, mixture, cluster))
+    return math.ceil(min(items * min(spreads * spreads / 8, 8.0), MOST_SLIDE_STEPS))

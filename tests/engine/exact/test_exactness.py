@@ -114,7 +114,7 @@ def chain_with(kind, distance, clusters, moves, keep=None, **changes):
     target = build_target(in_lanes, tabled, exact_table(distance, N), options)
     latent, shared = choose_plans(target.constraints, clusters, options)
     if keep is not None:
-        counted = {"swap_sweeps", "leaps", "free_leaps", "carry_rates"} - set(keep)
+        counted = {"swap_sweeps", "leaps", "free_leaps", "carry_rates", "slid_items"} - set(keep)
         latent = latent._replace(**{name: 0 * getattr(latent, name) for name in counted})
     plans = latent, shared._replace(**changes)
     return Chain.start(target, plans, in_lanes, clusters, 200, (1,)), in_lanes
@@ -129,6 +129,7 @@ def chain_with(kind, distance, clusters, moves, keep=None, **changes):
         pytest.param("subsets", 1, ["free_leaps"], {"relabelling_sweeps": 0}, id="free leaps"),
         pytest.param("ratings", 1, ["swap_sweeps"], {"leaps": 0}, id="relabelling"),
         pytest.param("top", 2, ["swap_sweeps", "carry_rates"], {"collapse_rate": 0.0}, id="carry"),
+        pytest.param("mixed", 2, ["swap_sweeps", "slid_items"], {"collapse_rate": 0.0}, id="slide"),
         pytest.param("complete", 2, [], {"relabelling_sweeps": 0}, id="collapsed"),
         pytest.param("complete", 1, [], {"walk_every": 10**9, "reflection": 0.8}, id="redraw"),
     ],

@@ -98,6 +98,13 @@ def test_auto_finds_the_clusters_of_a_well_separated_mixture(clusters, top):
     assert np.abs(found[:, None] - rho).mean(axis=2).min(axis=0).max() < 1.5
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_auto_does_not_split_a_small_sample_of_one_cluster(seed):
+    lists = top_lists(sample_rankings(np.arange(1, 7), 3, 40, seed=seed))
+    model, _ = fit(lists, clusters="auto", max_clusters=5, iterations=500)
+    assert len(model.clusters()) == 1
+
+
 def test_chains_in_different_modes_have_not_converged():
     # One consensus cannot serve two equal camps, and each chain's pair merges other ones of three.
     rho = np.array([np.roll(np.arange(1, 13), shift) for shift in (0, 4, 8)])

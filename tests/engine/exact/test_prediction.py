@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 
 from mallows.exact import MallowsModel
+from mallows.exact.draws import Draws
+from mallows.exact.partition import footrule
 from mallows.exact.prediction import Predictor
+from mallows.exact.simulate import sample_rankings
 from mallows.options import FitOptions
 from mallows.runtime import Runtime
 from tests.engine.exact.chains import chain_of, latent_rankings, simulated_mixture, star_ratings
@@ -68,3 +71,55 @@ def test_a_user_with_no_data_gets_the_cluster_weights_at_151_items():
         shares.append((chain.latent.labels[4] == 0).mean() - chain.clusters.weights[0])
     assert abs(np.mean(shares)) < 0.02
     assert np.std(shares) < 0.12
+
+
+def model_that_knows(rho, alpha):
+    clusters, n = rho.shape
+    alphas, weights = np.full((1, 1, clusters), alpha), np.full((1, 1, clusters), 1 / clusters)
+    draws = Draws(alphas, weights, rho[None, None].astype(np.int16), np.zeros((1, 1)))
+    return MallowsModel("footrule", draws, np.full_like(alphas, footrule.log_z(n, alpha / n)))
+
+
+def sparse_user(ranking, kind, rng):
+    items = rng.permutation(len(ranking)).tolist()
+    if kind == "ratings":
+        return Said(
+            {item: int(ranking[item] < np.median(ranking[items[:6]])) for item in items[:6]}
+        )
+    pairs = zip(items[:6], items[6:12], strict=True)
+    return Said(pairs=tuple(tuple(sorted(pair, key=ranking.__getitem__)) for pair in pairs))
+
+
+@pytest.mark.parametrize("kind", ["ratings", "comparisons"])
+def test_sparse_users_of_a_large_mixture_agree_with_rejection_sampling(kind):
+    rng, (rho, _) = np.random.default_rng(0), simulated_mixture(2, 0, 151, 6)
+    rankings, labels = sample_rankings(rho, 6.0, 60_000, seed=rng, return_labels=True)
+    model, errors = model_that_knows(rho, 6.0), []
+    for ranking in rankings[:12]:
+        said = sparse_user(ranking, kind, rng)
+        allowed, preferences = said.allows(rankings), preferences_of([said], 151)
+        errors.append(abs(model.memberships(preferences)[1] - labels[allowed].mean()))
+    assert np.mean(errors) < 0.03
+    assert max(errors) < 0.1
+    assert np.abs(model.user(preferences).mean_rank - rankings[allowed].mean(axis=0)).mean() < 2
+
+
+def test_a_fit_finds_the_clusters_of_users_with_few_comparisons():
+    rng = np.random.default_rng(0)
+    _, (rankings, labels) = simulated_mixture(2, 160, 80, 8, return_labels=True)
+    users = [Said(ranks=dict(enumerate(ranking))) for ranking in rankings[:96].tolist()]
+    users += [sparse_user(ranking, "comparisons", rng) for ranking in rankings[96:]]
+    chain, seen = chain_of(preferences_of(users, 80), FitOptions(clusters=2)), []
+    for stop in range(500, 4500, 20):
+        seen.append(chain.advance(stop, np.arange(0))[0].latent.labels.ravel().copy())
+    agree = np.mean(seen, axis=0).round() == labels
+    assert (agree[96:] == agree[0]).mean() > 0.8
+
+
+def test_compared_items_need_no_longer_burn_in():
+    rng, rho = np.random.default_rng(0), np.arange(1, 152)[None]
+    rankings = sample_rankings(rho, 10.0, 60_000, seed=rng)
+    pairs = (sparse_user(rankings[0], "comparisons", rng).pairs for _ in range(3))
+    said = Said(pairs=sum(pairs, ()))
+    posterior = model_that_knows(rho, 10.0).user(preferences_of([said], 151))
+    assert np.abs(posterior.mean_rank - rankings[said.allows(rankings)].mean(axis=0)).max() < 4
