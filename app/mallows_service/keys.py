@@ -38,23 +38,24 @@ def read_secrets(connection: Connection) -> dict[str, str]:
     return {row.name: row.value for row in connection.execute(select(tables.secrets))}
 
 
-def ensure_keys(database: Database) -> dict[str, str]:
+def ensure_keys(database: Database, replace: bool = True) -> dict[str, str]:
     """Make sure that the store has keys, and return those that this host knows, by name.
 
-    A key in the environment replaces the stored one.
+    A key in the environment replaces the stored one, or without `replace` only fills a gap.
     """
     settings = database.settings
-    given = _given(settings)
+    given = given_keys(settings)
     with database.read() as connection:
         stored = read_secrets(connection)
-    if len(stored) <= len(KEY_NAMES) or any(stored[n] != digest(k) for n, k in given.items()):
-        stored = _store_keys(database, given)
-    known = _read_file(settings) | given
-    return {name: key for name, key in known.items() if digest(key) == stored[name]}
+    differs = any(stored.get(name) != digest(key) for name, key in given.items())
+    if len(stored) <= len(KEY_NAMES) or (replace and differs):
+        stored = _store_keys(database, given, replace)
+    known = [*_read_file(settings).items(), *given.items()]
+    return {name: key for name, key in known if digest(key) == stored[name]}
 
 
 def rotate_key(database: Database, name: str) -> str:
-    if name in _given(database.settings):
+    if name in given_keys(database.settings):
         raise SetupError(f"{variable(name)} is set: to rotate it, change it and restart")
     with database.write() as connection:
         _lock(connection)
@@ -68,14 +69,14 @@ def rotate_token_secret(database: Database) -> None:
         _store(connection, TOKEN_SECRET, secrets.token_hex(32))
 
 
-def _store_keys(database: Database, given: dict[str, str]) -> dict[str, str]:
+def _store_keys(database: Database, given: dict[str, str], replace: bool) -> dict[str, str]:
     settings = database.settings
     with database.write() as connection:
         _lock(connection)
         stored = read_secrets(connection)
         stored.setdefault(TOKEN_SECRET, secrets.token_hex(32))
         for name in KEY_NAMES:
-            if name in given:
+            if name in given and (replace or name not in stored):
                 stored[name] = digest(given[name])
             elif name not in stored:
                 stored[name] = digest(_read_file(settings).get(name) or _generate(settings, name))
@@ -86,7 +87,7 @@ def _store_keys(database: Database, given: dict[str, str]) -> dict[str, str]:
     return stored
 
 
-def _given(settings: Settings) -> dict[str, str]:
+def given_keys(settings: Settings) -> dict[str, str]:
     keys = {"admin": settings.admin_key, "api": settings.api_key}
     return {name: key.get_secret_value() for name, key in keys.items() if key is not None}
 

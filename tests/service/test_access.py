@@ -147,3 +147,14 @@ def test_only_listed_origins_may_call_from_a_browser(environment, request):
     assert "access-control-allow-origin" not in preflight("https://other.example").headers
     refused = client.get("/items", headers={"Origin": "http://localhost:3000", **bearer("x")})
     assert refused.headers["access-control-allow-origin"] == "http://localhost:3000"
+
+
+def test_showing_the_keys_does_not_bring_a_revoked_one_back(database, settings, mallows):
+    assert keys.ensure_keys(database, replace=False) == {"admin": ADMIN_KEY, "api": API_KEY}
+    with open_database(settings.model_copy(update={"api_key": None})) as other_shell:
+        new = keys.rotate_key(other_shell, "api")
+    shown = mallows("keys", "show")
+    assert shown.stdout.split() == [f"MALLOWS_ADMIN_KEY={ADMIN_KEY}", f"MALLOWS_API_KEY={new}"]
+    assert "MALLOWS_API_KEY is set here, but is not the store's key" in shown.stderr
+    with database.read() as connection:
+        assert keys.read_secrets(connection)["api"] == keys.digest(new)

@@ -1,5 +1,6 @@
 """`mallows keys`."""
 
+import sys
 from enum import StrEnum
 from typing import Annotated
 
@@ -19,12 +20,19 @@ class Secret(StrEnum):
 @app.command()
 def show(json: JsonFlag = False) -> None:
     """Print the keys that this host knows, generating them if the store is new."""
-    from mallows_service.keys import KEY_NAMES, ensure_keys, variable
+    from mallows_service.keys import KEY_NAMES, ensure_keys, given_keys, variable
     from mallows_service.settings import load_settings
     from mallows_service.storage.migrate import open_database
 
     with open_database(load_settings()) as database:
-        keys = ensure_keys(database)
+        keys = ensure_keys(database, replace=False)
+    for name, key in given_keys(database.settings).items():
+        if keys.get(name) != key:
+            print(
+                f"Warning: {variable(name)} is set here, but is not the store's key. "
+                "A server that starts with it will store it in that key's place.",
+                file=sys.stderr,
+            )
     if json:
         print_json({f"{name}_key": keys.get(name) for name in KEY_NAMES})
         return
