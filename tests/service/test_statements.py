@@ -162,3 +162,9 @@ def test_one_users_statements_match_the_snapshot(client, database):
         [("z", "a"), ("a", "z"), ("m", "a")],
         [("m", 1, True), ("z", 3, True)],
     )
+
+
+def test_a_restated_comparison_is_newer_than_those_before_it_in_the_request(client):
+    prefer(client, "ann", "ab")
+    assert prefer(client, "ann", "ba", "ab")["stored"] == 2
+    assert get(client, "/preferences/ann")["preferences"] == [{"winner": "a", "loser": "b"}]

@@ -1,7 +1,7 @@
 """The rules that every writer of statements follows, be it a request or an import.
 
 In one transaction, and in this order, which keeps Postgres free of deadlocks:
-`touch_users`, `ensure_items`, an insert by `newest_wins`, `check_user_limit`, `count_changes`.
+`touch_users`, `ensure_items`, the inserts, `check_user_limit`, `count_changes`.
 """
 
 import secrets
@@ -41,7 +41,7 @@ def ensure_items(connection: Connection, ids: Iterable[str]) -> dict[str, int]:
 
 @cache
 def newest_wins(dialect: str, table: Table) -> Upsert:
-    """An INSERT into `ratings`, `comparisons` or `rankings` that never replaces a newer row.
+    """An INSERT into `ratings` or `rankings` that never replaces a newer row.
 
     At equal times the later write wins. A row that would stay the same is not counted as written.
     Postgres refuses a statement that holds the same row twice, so drop repeats first.

@@ -11,13 +11,14 @@ from sqlalchemy import Connection, Table, delete, insert, select
 from mallows_service.errors import ForbiddenError
 from mallows_service.schemas.statements import NewComparison, NewRanking, NewRating
 from mallows_service.storage import rules
+from mallows_service.storage.comparisons import make_way
 from mallows_service.storage.database import Database
 from mallows_service.storage.sql import among, insert_columns, listed
 from mallows_service.storage.tables import comparisons, items, ranked_items, rankings, ratings
 
 Keys = dict[str, int]
 
-PLACES = insert(ranked_items)
+COMPARISONS, PLACES = insert(comparisons), insert(ranked_items)
 
 
 @dataclass(frozen=True)
@@ -96,12 +97,20 @@ def _store_ratings(
 def _store_comparisons(
     connection: Connection, new: Sequence[NewComparison], users: Keys, item_keys: Keys
 ) -> int:
+    if not new:
+        return 0
     now = time.time()
     rows = [
         (users[r.user], item_keys[r.winner], item_keys[r.loser], seconds(r.timestamp, now))
         for r in new
     ]
-    return _upsert(connection, comparisons, _newest(rows, identity=3))
+    rows = _newest(rows, identity=3)
+    chosen = make_way(connection, rows, untimed=[False] * len(rows))
+    if chosen:
+        insert_columns(
+            connection, COMPARISONS, **_by_column(comparisons, [rows[i] for i in chosen])
+        )
+    return len(chosen)
 
 
 def _store_rankings(

@@ -12,6 +12,7 @@ from mallows_service.storage import tables
 from mallows_service.storage.rules import total_changes
 from mallows_service.storage.writing import Submission, store
 from tests.public_data import public_file
+from tests.service.calls import get, prefer
 from tests.service.files.samples import counts, exported, json_lines, load, stored
 
 FILES = {
@@ -165,3 +166,21 @@ def test_files_and_requests_leave_the_same_store(database, monkeypatch):
 @pytest.mark.sqlite_only
 def test_public_data(database, name, kind, expected):
     assert load(database, public_file(name).read_bytes(), kind=kind).stored == expected
+
+
+@pytest.mark.parametrize("way", ["untimed file", "timed file", "timed request"])
+def test_the_comparison_that_was_said_last_holds(client, database, way):
+    def say(user, pairs):
+        when = {} if way == "untimed file" else {"timestamp": 10**9}
+        if way == "timed request":
+            return prefer(client, user, *pairs, **when)["stored"]
+        rows = [{"user": user, "winner": a, "loser": b, **when} for a, b in pairs]
+        found = counts(load(database, json_lines(*rows), kind="comparisons"))
+        return found.get("stored", 0) + found.get("replaced", 0)
+
+    for user in ["ab,ba,ab", "ab,ba ab", "ab ba,ba ab", "ab,bc,ca,ab", "ab,bc ca ab"]:
+        for pairs in map(str.split, user.split(",")):
+            assert say(user, pairs) > 0
+            assert say(user, pairs) == 0
+        assert {"winner": "a", "loser": "b"} in get(client, "/preferences", user)["preferences"]
+    assert [say("ann", [pair]) for pair in ("ab", "bc", "ab")] == [1, 1, 0]

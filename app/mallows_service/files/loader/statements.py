@@ -3,16 +3,19 @@
 from functools import cache
 
 import numpy as np
-from sqlalchemy import Connection, Table, and_, false, func, select
+from sqlalchemy import Connection, Table, and_, func, select
 
+from mallows.arrays import Bools
 from mallows_service.files.loader.bulk import append_rows, upsert_rows
 from mallows_service.files.loader.numbering import ITEM_FIELDS, Numbering
 from mallows_service.files.loader.spool import Rows, ends_run, sorted_by, table_of
 from mallows_service.files.reader.reading import Batch
 from mallows_service.files.tally import Tally, shown
 from mallows_service.schemas.imports import Counts
+from mallows_service.storage.comparisons import make_way
 from mallows_service.storage.rules import newest_wins
 from mallows_service.storage.sql import Upsert, among, listed, upsert
+from mallows_service.storage.tables import comparisons, ratings
 
 
 def number_statements(batch: Batch, users: Numbering, items: Numbering, tally: Tally) -> Rows:
@@ -50,18 +53,28 @@ def merge_statements(
     known = np.isin(rows["user_key"], list(before))
     append_rows(connection, table, rows[~known])
 
-    dialect, written = connection.dialect.name, 0
-    for statement, some in (
-        (newest_wins(dialect, table), rows[known & ~untimed]),
-        (_different_wins(dialect, table), rows[known & untimed]),
-    ):
-        if len(some):
-            written += upsert_rows(connection, statement, some)
+    merge = _merge_comparisons if table is comparisons else _merge_ratings
+    written = merge(connection, rows[known], untimed[known]) if known.any() else 0
     after = _rows_by_user(connection, table, list(before)) if written else before
     added = sum(after.values()) - sum(before.values())
     counts.stored += int((~known).sum()) + added
     counts.replaced += written - added
     counts.unchanged += int(known.sum()) - written
+
+
+def _merge_ratings(connection: Connection, rows: Rows, untimed: Bools) -> int:
+    dialect = connection.dialect.name
+    parts = (
+        (newest_wins(dialect, ratings), rows[~untimed]),
+        (_different_wins(dialect), rows[untimed]),
+    )
+    return sum(upsert_rows(connection, statement, some) for statement, some in parts if len(some))
+
+
+def _merge_comparisons(connection: Connection, rows: Rows, untimed: Bools) -> int:
+    chosen = make_way(connection, rows.tolist(), untimed.tolist())
+    append_rows(connection, comparisons, rows[chosen])
+    return len(chosen)
 
 
 def _rows_by_user(connection: Connection, table: Table, keys: list[int]) -> dict[int, int]:
@@ -71,13 +84,12 @@ def _rows_by_user(connection: Connection, table: Table, keys: list[int]) -> dict
 
 
 @cache
-def _different_wins(dialect: str, table: Table) -> Upsert:
+def _different_wins(dialect: str) -> Upsert:
     """For rows that we stamped ourselves: a new stamp alone must not count as a change."""
-    statement = upsert(dialect, table)
+    statement = upsert(dialect, ratings)
     new = statement.excluded
-    differs = new.rating != table.c.rating if "rating" in table.c else false()
     return statement.on_conflict_do_update(
-        index_elements=[column for column in table.c if column.name.endswith("_key")],
-        set_={name: new[name] for name in ("rating", "timestamp") if name in table.c},
-        where=and_(differs, new.timestamp >= table.c.timestamp),
+        index_elements=list(ratings.primary_key),
+        set_={"rating": new.rating, "timestamp": new.timestamp},
+        where=and_(new.rating != ratings.c.rating, new.timestamp >= ratings.c.timestamp),
     )
