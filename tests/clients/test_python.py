@@ -120,3 +120,12 @@ def test_a_refusal_by_a_proxy():
     with api, pytest.raises(ApiError, match="Busy") as refused:
         api.get_stats()
     assert (refused.value.status, refused.value.retry_after) == (503, 2)
+
+
+def test_an_empty_list_of_candidates_allows_nothing(site):
+    api = site.admin
+    api.add_items([NewItem(item="candidate")])
+    assert api.recommend("nobody", tag=[], exclude=[]).items
+    assert api.recommend("nobody", item=[]).items == api.recommend_for(item=[]).items == []
+    assert api.get_ranking("nobody", item=[]).items == []
+    api.delete_item("candidate")

@@ -236,3 +236,12 @@ def test_a_list_that_raced_with_a_users_first_rating_does_not_outlive_their_eras
         listed(fitted, "new")
     fitted.delete("/users/new")
     assert listed(fitted, "new") == listed(fitted, "stranger")
+
+
+def test_an_empty_list_of_candidates_allows_nothing(client):
+    rate(client, "bob", {"a": 2, "b": 1})
+    assert ids(post(client, "/recommend")) == listed(client, item=["a", "b"]) == ["a", "b"]
+    assert ids(post(client, "/recommend", item=[])) == listed(client, item="") == []
+    assert ids(post(client, "/recommend?item=a", item=[])) == []
+    assert ids(post(client, "/recommend?item=b")) == ["b"]
+    assert post(client, "/ask", item=[])["questions"] == []

@@ -48,7 +48,7 @@ def recommend(
         interest=interest,
         tag=tag or [],
         exclude=exclude or [],
-        item=item or [],
+        item=item or None,
     )
     with open_database(load_settings()) as database:
         reader = Reader(database)

@@ -18,7 +18,7 @@ class Filters(TypedDict, total=False):
     n: int
     tag: list[str]
     exclude: list[str]
-    item: list[str]
+    item: list[str] | None
 
 
 class Page(Filters, total=False):
@@ -34,4 +34,5 @@ def checked(options: Mapping[str, Any], keywords: type) -> Mapping[str, Any]:
     """The server passes over unknown parameters of a query, so a misspelt one is refused here."""
     if unknown := options.keys() - keywords.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    return options
+    # A query would drop an empty list of candidates, and so allow every item.
+    return {**options, "item": ""} if options.get("item") in ([], (), set()) else options

@@ -94,7 +94,7 @@ class Catalogue:
         allowed = self.visible
         if filters.tag:
             allowed = allowed & self.tagged(filters.tag)
-        if filters.item:
+        if filters.item is not None:
             allowed = allowed & self.mask(filters.item)
         if filters.exclude:
             allowed = allowed & ~self.mask(filters.exclude)

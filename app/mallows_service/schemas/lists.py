@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field, WithJsonSchema, model_validator
+from pydantic import ConfigDict, Field, WithJsonSchema, field_validator, model_validator
 
 from mallows_service.schemas.fields import ID_SCHEMA, Id, Reply, Schema
 from mallows_service.schemas.limits import (
@@ -36,8 +36,13 @@ class Filters(Schema):
     """Only items that have all of these tags."""
     exclude: Ids = Field([])
     """None of these items."""
-    item: Ids = Field([])
-    """Only these items."""
+    item: Ids | None = None
+    """Only these items. An empty list, which a URL spells `item=`, allows none."""
+
+    @field_validator("item", mode="before")
+    @classmethod
+    def _read_empty_list(cls, value: object) -> object:
+        return [] if value == [""] else value
 
 
 class AskOptions(Filters):
