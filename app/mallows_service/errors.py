@@ -71,3 +71,7 @@ class UnavailableError(ServiceError):
 
     status = 503
     headers: ClassVar = {"Retry-After": "2"}
+
+
+class BusyError(UnavailableError):
+    """Another write holds a lock that this one needs."""

@@ -14,7 +14,7 @@ from mallows_service.errors import SetupError, UnavailableError
 from mallows_service.settings import Settings
 from mallows_service.storage.database import Database
 from mallows_service.storage.migrate import open_database
-from mallows_service.storage.rules import exclude_writers
+from mallows_service.storage.rules import exclude_writers, touch_users
 from mallows_service.storage.sql import Clock
 from mallows_service.storage.tables import catalogue, metadata
 from tests.service.calls import get, ids, problem, rate
@@ -117,3 +117,20 @@ def test_light_modules_stay_light(module, unwanted):
     code = f"import sys, {module}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not unwanted.intersection(loaded)
+
+
+@pytest.mark.sqlite_only  # it brings its own Postgres
+def test_a_locked_user_holds_up_nobody_else_on_postgres(postgres, environment, request):
+    environment["MALLOWS_DATABASE_URL"] = postgres.create_database()
+    environment["MALLOWS_LOCK_TIMEOUT"] = "30"
+    client, database = map(request.getfixturevalue, ("client", "database"))
+    rate(client, "bob", {"a": 1, "b": 2})
+    with ThreadPoolExecutor(20) as pool:
+        with database.write() as connection:
+            touch_users(connection, ["bob"])
+            held = [pool.submit(rate, client, "bob", {"b": 1}) for _ in range(10)]
+            for users in "cdefg", "hijkl":
+                others = [pool.submit(rate, client, user, {"a": 1}) for user in users]
+                assert [other.result(20)["stored"] for other in others] == [1] * 5
+            assert not any(write.done() for write in held)
+        assert [write.result()["received"] for write in held] == [1] * 10

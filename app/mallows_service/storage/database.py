@@ -8,7 +8,7 @@ from typing import Self
 
 from sqlalchemy import Connection, exc
 
-from mallows_service.errors import UnavailableError
+from mallows_service.errors import BusyError, UnavailableError
 from mallows_service.settings import Settings
 from mallows_service.storage.engines import open_engine
 
@@ -24,6 +24,7 @@ SQLITE_OUTAGES = {
     sqlite3.SQLITE_NOTADB,
 }
 POSTGRES_READ_ONLY = "25006"
+BRIEF_WAIT_MS = 50
 
 
 class Database:
@@ -56,13 +57,18 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """A transaction that is durable once the block ends, or undone if it raises."""
+    def write(self, patient: bool = True) -> Iterator[Connection]:
+        """A transaction that is durable once the block ends, or undone if it raises.
+
+        Unless `patient`, it soon gives up on a row that is locked. SQLite has no such locks.
+        """
         with self._write_turn(), self.connect() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:
                 connection.begin()
+                if not patient:
+                    connection.exec_driver_sql(f"SET LOCAL lock_timeout = {BRIEF_WAIT_MS}")
             yield connection
             connection.commit()
 
@@ -78,7 +84,9 @@ class Database:
             cause = error.orig if isinstance(error, exc.DBAPIError) else error
             if (reason := self._outage(cause)) is None:
                 raise
-            self.has_faulted |= reason != BUSY
+            if reason == BUSY:
+                raise BusyError(BUSY) from cause
+            self.has_faulted = True
             raise UnavailableError(reason) from cause
 
     def close(self) -> None:
@@ -97,7 +105,7 @@ class Database:
             yield
             return
         if not self._turn.acquire(timeout=self.settings.lock_timeout):
-            raise UnavailableError(BUSY)
+            raise BusyError(BUSY)
         try:
             yield
         finally:

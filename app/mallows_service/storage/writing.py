@@ -44,10 +44,10 @@ class Submission:
         yield from (item for row in self.rankings for item in row.items if item is not None)
 
 
-def store(database: Database, submissions: Sequence[Submission]) -> list[int]:
+def store(database: Database, submissions: Sequence[Submission], patient: bool = True) -> list[int]:
     """Store all or nothing, and return how many rows each submission added or changed."""
     limit = database.settings.max_user_preferences
-    with database.write() as connection:
+    with database.write(patient) as connection:
         users = rules.touch_users(connection, (u for s in submissions for u in s.users()))
         _require_items(
             connection, [i for s in submissions if not s.may_create_items for i in s.items()]
