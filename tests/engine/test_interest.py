@@ -59,7 +59,10 @@ def test_the_rating_scale_does_not_matter():
 )
 def test_about_the_better_half_is_liked(said, liked):
     preferences = preferences_of(**said)
-    assert set(preferences.item[liked_entries(preferences, liking_threshold(preferences))]) == liked
+    assert (
+        set(preferences.item[liked_entries(preferences, liking_threshold(preferences.rating))])
+        == liked
+    )
 
 
 @pytest.mark.parametrize("dense", [False, True])

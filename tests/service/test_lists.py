@@ -245,3 +245,9 @@ def test_an_empty_list_of_candidates_allows_nothing(client):
     assert ids(post(client, "/recommend?item=a", item=[])) == []
     assert ids(post(client, "/recommend?item=b")) == ["b"]
     assert post(client, "/ask", item=[])["questions"] == []
+
+
+def test_a_common_dislike_is_not_popular(client):
+    for user in "vwxyz":
+        rate(client, user, {"disliked": 0} | ({"liked": 1} if user in "xyz" else {}))
+    assert listed(client) == ["liked", "disliked"]

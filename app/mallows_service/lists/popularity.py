@@ -4,10 +4,11 @@ import math
 import threading
 import time
 from collections import Counter
-from statistics import median_high
 
+import numpy as np
 from sqlalchemy import Connection, func, select
 
+from mallows.interest.liking import liking_threshold
 from mallows_service.storage.database import Database
 from mallows_service.storage.rules import total_changes
 from mallows_service.storage.tables import comparisons, items, ranked_items, ratings
@@ -50,10 +51,10 @@ class Popularity:
 def _most_liked(connection: Connection) -> list[str]:
     """A rating in the upper half counts 1, as does a win, and place k in a list counts 1/k."""
     sample = select(ratings.c.rating).order_by(*ratings.primary_key).limit(SAMPLE)
-    middle = median_high(connection.scalars(sample).all() or [0])
+    threshold = liking_threshold(np.array(connection.scalars(sample).all() or [0.0]))
     likes: Counter[str] = Counter()
     for key, worth, conditions in (
-        (ratings.c.item_key, func.count(), [ratings.c.rating >= middle]),
+        (ratings.c.item_key, func.count(), [ratings.c.rating >= threshold]),
         (comparisons.c.winner_key, func.count(), []),
         (ranked_items.c.item_key, func.sum(1.0 / ranked_items.c.place), []),
     ):

@@ -48,7 +48,7 @@ class Trial:
         known, hidden = combine(training).preferences(), combine(held_out).preferences()
         if not len(known.item) or not len(hidden.item):
             raise DataError("there are too few ratings, comparisons or rankings to hold some out")
-        threshold = liking_threshold(known)
+        threshold = liking_threshold(known.rating)
         cases = []
         for user in np.sort(rng.permutation(np.flatnonzero(hidden.sizes))[:max_users]):
             assessed, own = known.select(np.array([user])).item, hidden.select(np.array([user]))

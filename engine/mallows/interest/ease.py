@@ -52,7 +52,7 @@ class Interest:
         runtime.require_memory(
             12 * rank * sum(shape) + 32 * len(preferences.item), "try a lower max_items"
         )
-        threshold = liking_threshold(preferences)
+        threshold = liking_threshold(preferences.rating)
         weights = _weights(liked_entries(preferences, threshold))
         popularity = np.bincount(preferences.item, weights, shape[1]) / max(shape[0], 1)
         weights *= np.repeat(_user_scales(preferences.sizes), preferences.sizes)

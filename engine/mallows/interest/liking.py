@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from mallows.arrays import Bools
+from mallows.arrays import Array, Bools
 from mallows.preferences.entries import edge_entries
 from mallows.preferences.table import NO_TIER, Preferences
 
 
-def liking_threshold(preferences: Preferences) -> float:
+def liking_threshold(ratings: Array) -> float:
     """The rating from which up lies closest to half of all ratings; NaN if there are none."""
-    ratings = preferences.rating[~np.isnan(preferences.rating)]
+    ratings = ratings[~np.isnan(ratings)]
     if len(ratings) == 0:
         return np.nan
     values, counts = np.unique(ratings, return_counts=True)
