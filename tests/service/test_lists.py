@@ -7,7 +7,7 @@ from fastapi.testclient import TestClient
 from mallows_service.api.app import create_app
 from mallows_service.schemas.statements import NewRating
 from mallows_service.storage.writing import Submission, store
-from tests.service.calls import get, ids, post, prefer, problem, rank, rate
+from tests.service.calls import get, ids, post, prefer, problem, rank, rate, token_for
 from tests.service.fitting import fit_now
 
 ITEMS = list("abcdefghijkl")
@@ -251,3 +251,18 @@ def test_a_common_dislike_is_not_popular(client):
     for user in "vwxyz":
         rate(client, user, {"disliked": 0} | ({"liked": 1} if user in "xyz" else {}))
     assert listed(client) == ["liked", "disliked"]
+
+
+def test_a_token_cannot_tell_a_hidden_item_from_an_unknown_one(fitted):
+    post(fitted, "/items", items=[{"item": "h", "hidden": True}])
+    ann = token_for(fitted, "ann")
+    for path in "/similar/{}", "/compare/ann?a={}&b=a", "/compare/ann?a=a&b={}":
+        assert fitted.get(path.format("h")).is_success  # and is now cached
+        for item in "hz":
+            reply = fitted.get(path.format(item), headers=ann)
+            assert problem(reply, 404) == f"there is no item {item!r}"
+    for path in "/recommend", "/ask":
+        bodies = [{"comparisons": [{"winner": item, "loser": "a"}]} for item in "hz"]
+        hidden, unknown = (fitted.post(path, json=body, headers=ann) for body in bodies)
+        assert hidden.is_success
+        assert hidden.json() == unknown.json()

@@ -21,7 +21,7 @@ ENTRY_OVERHEAD = 500
 
 NOTHING = Statements([], [])
 
-Key = tuple[str, bytes]
+Key = tuple[str, bytes, bool]
 
 
 class ReplyCache:
@@ -97,7 +97,9 @@ class Replies:
 
 
 def _key(request: Request) -> Key:
-    return request.scope["path"], request.scope["query_string"]
+    """A key's reply may tell of a hidden item, so it is never given to a token."""
+    scope = request.scope
+    return scope["path"], scope["query_string"], scope["caller"].is_visitor
 
 
 def _weight(key: Key, body: bytes) -> int:

@@ -60,8 +60,10 @@ def consensus(shelf: Shelf, page: lists.Page) -> lists.Consensus:
     return lists.Consensus(fit=shelf.fit_id, clusters=clusters)
 
 
-def compare(shelf: Shelf, user: str, said: Statements, a: str, b: str) -> lists.Probability:
-    if shelf.catalogue.find(a) is shelf.catalogue.find(b):
+def compare(
+    shelf: Shelf, user: str, said: Statements, a: str, b: str, hidden_too: bool
+) -> lists.Probability:
+    if shelf.catalogue.find(a, hidden_too) is shelf.catalogue.find(b, hidden_too):
         raise InvalidError("a and b are the same item")
     probability = None
     if shelf.fit is not None and (shelf.fit.recommender.locate([a, b]) >= 0).all():
@@ -89,8 +91,8 @@ def ask(
     return lists.Questions(user=user, fit=shelf.fit_id, questions=questions)
 
 
-def similar(shelf: Shelf, item: str, filters: lists.Filters) -> lists.Similar:
-    shelf.catalogue.find(item)
+def similar(shelf: Shelf, item: str, filters: lists.Filters, hidden_too: bool) -> lists.Similar:
+    shelf.catalogue.find(item, hidden_too)
     found = []
     if shelf.fit is not None:
         allowed = shelf.over_fit(shelf.catalogue.allowed(filters))
@@ -102,16 +104,24 @@ def similar(shelf: Shelf, item: str, filters: lists.Filters) -> lists.Similar:
     return lists.Similar(item=item, fit=shelf.fit_id, items=items)
 
 
-def statements_in(request: lists.Visitor, limit: int) -> Statements:
+def statements_in(shelf: Shelf, request: lists.Visitor, limit: int, hidden_too: bool) -> Statements:
     """What an anonymous visitor says in the request itself."""
     if max(len(request.ratings), len(request.comparisons)) > limit:
         raise InvalidError(
             f"more than {limit} ratings or comparisons (MALLOWS_MAX_USER_PREFERENCES)"
         )
+
+    def label(item: str) -> str:
+        """No id has a control character, so this makes a hidden item one that no fit knows."""
+        return item if hidden_too or shelf.is_visible(item) else f"\n{item}"
+
     now = time.time()
-    rated = [(ANONYMOUS, r.item, r.rating, seconds(r.timestamp, now)) for r in request.ratings]
+    rated = [
+        (ANONYMOUS, label(r.item), r.rating, seconds(r.timestamp, now)) for r in request.ratings
+    ]
     compared = [
-        (ANONYMOUS, c.winner, c.loser, seconds(c.timestamp, now)) for c in request.comparisons
+        (ANONYMOUS, label(c.winner), label(c.loser), seconds(c.timestamp, now))
+        for c in request.comparisons
     ]
     return Statements.from_labels(
         tuple(zip(*rated, strict=True)), tuple(zip(*compared, strict=True))

@@ -51,7 +51,7 @@ class Shelf:
                 p_top=entry.p_top,
                 mean_rank=entry.mean_rank,
                 rank_interval=entry.rank_interval,
-                because=[item for item in map(str, entry.because) if self._is_visible(item)],
+                because=[item for item in map(str, entry.because) if self.is_visible(item)],
                 in_fit=True,
             )
             for entry in entries
@@ -73,6 +73,6 @@ class Shelf:
         entry = self.catalogue.find(item)
         return {name: getattr(entry, name) for name in ("item", "title", "tags", "attributes")}
 
-    def _is_visible(self, item: str) -> bool:
+    def is_visible(self, item: str) -> bool:
         position = self.catalogue.position.get(item)
         return position is not None and bool(self.catalogue.visible[position])

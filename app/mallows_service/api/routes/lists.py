@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import Query, Request, Response
 
+from mallows.preferences.statements import Statements
 from mallows_service.api.auth import Role
 from mallows_service.api.parameters import ItemInPath, Offset, PageSize, UserInPath
 from mallows_service.api.problems import documented
@@ -41,10 +42,9 @@ async def recommend_for(
     replies = replies_of(request)
     options = query.model_copy(update={name: getattr(body, name) for name in body.model_fields_set})
     users = sorted(set(body.users))
-    limit = database_of(request).settings.max_user_preferences
 
     def answer(shelf: Shelf, _: object) -> lists.Recommendations:
-        members = [*map(replies.reader.statements, users)] or [answers.statements_in(body, limit)]
+        members = [*map(replies.reader.statements, users)] or [_said_in(request, body, shelf)]
         return answers.recommend(shelf, users[0] if len(users) == 1 else None, members, options)
 
     return await replies.compute(request, answer)
@@ -64,7 +64,7 @@ async def get_ranking(
 async def compare(request: Request, user: UserInPath, a: TextId, b: TextId) -> Response:
     """The probability that the user ranks item a above item b."""
     return await replies_of(request).compute(
-        request, lambda shelf, said: answers.compare(shelf, user, said, a, b)
+        request, lambda shelf, said: answers.compare(shelf, user, said, a, b, _sees_hidden(request))
     )
 
 
@@ -84,10 +84,9 @@ async def ask_for(
 ) -> Response:
     """The same for an anonymous visitor. Options in the body replace the query's."""
     filters = query.model_copy(update={name: getattr(body, name) for name in body.model_fields_set})
-    limit = database_of(request).settings.max_user_preferences
     return await replies_of(request).compute(
         request,
-        lambda shelf, _: answers.ask(shelf, None, answers.statements_in(body, limit), filters),
+        lambda shelf, _: answers.ask(shelf, None, _said_in(request, body, shelf), filters),
     )
 
 
@@ -97,7 +96,7 @@ async def get_similar(
 ) -> Response:
     """Items that people assess together with this one. There are none until it is in a fit."""
     return await replies_of(request).compute(
-        request, lambda shelf, _: answers.similar(shelf, item, filters)
+        request, lambda shelf, _: answers.similar(shelf, item, filters, _sees_hidden(request))
     )
 
 
@@ -115,3 +114,12 @@ def get_preferences(
 ) -> lists.Preferences:
     """The pairwise preferences that the user's statements imply, and what was overruled."""
     return preferences(user, replies_of(request).reader.statements(user), n, offset)
+
+
+def _sees_hidden(request: Request) -> bool:
+    return not caller_of(request).is_visitor
+
+
+def _said_in(request: Request, body: lists.Visitor, shelf: Shelf) -> Statements:
+    limit = database_of(request).settings.max_user_preferences
+    return answers.statements_in(shelf, body, limit, _sees_hidden(request))
