@@ -4,6 +4,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import psycopg
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -134,3 +135,12 @@ def test_a_locked_user_holds_up_nobody_else_on_postgres(postgres, environment, r
                 assert [other.result(20)["stored"] for other in others] == [1] * 5
             assert not any(write.done() for write in held)
         assert [write.result()["received"] for write in held] == [1] * 10
+
+
+@pytest.mark.parametrize("privilege", ["CREATE", "ALL"])
+def test_a_postgres_role_that_may_not_create_tables_is_told_so(postgres, privilege):
+    url, role = postgres.create_database(), f"without_{privilege.lower()}"
+    with psycopg.connect(url) as owner:
+        owner.execute(f"CREATE ROLE {role} LOGIN; REVOKE {privilege} ON SCHEMA public FROM PUBLIC")
+    with pytest.raises(SetupError, match=r"Postgres refused: .*schema.* USAGE and CREATE"):
+        open_database(Settings(database_url=url.replace("mallows@", f"{role}@")))

@@ -8,7 +8,7 @@ from typing import Self
 
 from sqlalchemy import Connection, exc
 
-from mallows_service.errors import BusyError, UnavailableError
+from mallows_service.errors import BusyError, SetupError, UnavailableError
 from mallows_service.settings import Settings
 from mallows_service.storage.engines import open_engine
 
@@ -24,6 +24,7 @@ SQLITE_OUTAGES = {
     sqlite3.SQLITE_NOTADB,
 }
 POSTGRES_READ_ONLY = "25006"
+POSTGRES_NOT_ALLOWED = ("42501", "3F000")  # no privilege; no schema that the role may use
 BRIEF_WAIT_MS = 50
 
 
@@ -82,6 +83,12 @@ class Database:
             raise UnavailableError("every database connection is in use; try again") from error
         except Exception as error:
             cause = error.orig if isinstance(error, exc.DBAPIError) else error
+            if getattr(cause, "sqlstate", None) in POSTGRES_NOT_ALLOWED:
+                raise SetupError(
+                    f"Postgres refused: {str(cause).splitlines()[0]}. The role in "
+                    "MALLOWS_DATABASE_URL must own its tables, and have USAGE and CREATE on "
+                    "their schema"
+                ) from cause
             if (reason := self._outage(cause)) is None:
                 raise
             if reason == BUSY:
