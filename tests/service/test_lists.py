@@ -266,3 +266,10 @@ def test_a_token_cannot_tell_a_hidden_item_from_an_unknown_one(fitted):
         hidden, unknown = (fitted.post(path, json=body, headers=ann) for body in bodies)
         assert hidden.is_success
         assert hidden.json() == unknown.json()
+
+
+def test_what_was_overruled_is_paged(client):
+    prefer(client, "ann", "ab", "cd", "ef", "ba", "dc", "fe")
+    everything = get(client, "/preferences/ann")["overruled"]
+    page = get(client, "/preferences/ann", n=1, offset=1)
+    assert (page["total_overruled"], page["overruled"]) == (3, [everything[1]])

@@ -11,14 +11,18 @@ from mallows_service.storage.listing import moment
 
 def preferences(user: str, said: Statements, n: int, offset: int) -> lists.Preferences:
     if not said.users:
-        return lists.Preferences(user=user, preferences=[], total=0, overruled=[])
+        return lists.Preferences(
+            user=user, preferences=[], total=0, overruled=[], total_overruled=0
+        )
     combined = combine(said)
     total, pairs = combined.pairs(offset, n)
+    overruled = combined.overruled()
     return lists.Preferences(
         user=user,
         preferences=[lists.Preference(winner=str(a), loser=str(b)) for a, b in pairs],
         total=total,
-        overruled=[_described(statement) for statement in combined.overruled()],
+        overruled=[_described(statement) for statement in overruled[offset : offset + n]],
+        total_overruled=len(overruled),
     )
 
 

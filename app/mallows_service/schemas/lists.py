@@ -203,4 +203,5 @@ class Preferences(Reply):
     preferences: list[Preference]
     total: int
     overruled: list[Overruled]
-    """Stored statements that do not count, the newest first."""
+    """Stored statements that do not count, the newest first. `n` and `offset` page these too."""
+    total_overruled: int
