@@ -56,3 +56,11 @@ def test_a_catalogue_that_followed_changes_equals_a_fresh_one(client, database):
         before = following.catalogue().entries
         change()
         assert before != following.catalogue().entries == Reader(database).catalogue().entries
+
+
+def test_items_that_are_sent_again_leave_the_catalogues_version(client, database):
+    def version_after(title):
+        post(client, "/items", items=[{"item": "a", "title": title}])
+        return Reader(database).catalogue().version
+
+    assert version_after("Old") == version_after("Old") < version_after("New")

@@ -168,3 +168,9 @@ def test_a_restated_comparison_is_newer_than_those_before_it_in_the_request(clie
     prefer(client, "ann", "ab")
     assert prefer(client, "ann", "ba", "ab")["stored"] == 2
     assert get(client, "/preferences/ann")["preferences"] == [{"winner": "a", "loser": "b"}]
+
+
+def test_a_timed_ranking_that_is_sent_again_changes_nothing(client):
+    sent = [rank(client, "ann", items, timestamp=5)["stored"] for items in ("ab", "ab", "ba")]
+    assert sent == [1, 0, 1]
+    assert get(client, "/admin/stats")["changes"] == 2

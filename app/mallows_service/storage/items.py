@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 from mallows_service.schemas.items import NewItem
 from mallows_service.storage.rules import next_catalogue_version
 from mallows_service.storage.sql import Upsert, among, insert_columns, listed, upsert
-from mallows_service.storage.tables import items
+from mallows_service.storage.tables import catalogue, items
 
 FIELDS = ("title", "tags", "hidden", "attributes")
 BLANK: dict[str, Any] = {"title": None, "tags": [], "hidden": False, "attributes": {}}
@@ -23,7 +23,7 @@ def store_items(connection: Connection, new_items: Iterable[NewItem]) -> tuple[i
         given[item.item] = given.get(item.item, {}) | fields
 
     dialect = connection.dialect.name
-    version = next_catalogue_version(connection)  # first, as it locks out other writers of items
+    connection.execute(select(catalogue).with_for_update())  # locks out other writers of items
     query = select(items.c.id, *items.c[FIELDS]).where(among(dialect, items.c.id, "ids"))
     stored = {
         row.id: dict(zip(FIELDS, row[1:], strict=True))
@@ -35,6 +35,7 @@ def store_items(connection: Connection, new_items: Iterable[NewItem]) -> tuple[i
         item: row for item, row in merged.items() if listed([row]) != listed([stored.get(item)])
     }
     if rows:
+        version = next_catalogue_version(connection)
         insert_columns(
             connection,
             _item_upsert(dialect),

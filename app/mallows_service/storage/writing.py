@@ -13,6 +13,7 @@ from mallows_service.schemas.statements import NewComparison, NewRanking, NewRat
 from mallows_service.storage import rules
 from mallows_service.storage.comparisons import make_way
 from mallows_service.storage.database import Database
+from mallows_service.storage.rankings import stored_rankings
 from mallows_service.storage.sql import among, insert_columns, listed
 from mallows_service.storage.tables import comparisons, items, ranked_items, rankings, ratings
 
@@ -120,25 +121,21 @@ def _store_rankings(
         return 0
     now = time.time()
     rows = _newest([(users[r.user], r, seconds(r.timestamp, now)) for r in new], identity=1)
-    theirs = {"keys": listed([user for user, _, _ in rows])}
-    dialect = connection.dialect.name
-    stored = connection.execute(
-        rankings.select().where(among(dialect, rankings.c.user_key, "keys")), theirs
-    )
-    times = {row.user_key: row.timestamp for row in stored}
-    rows = [(user, row, when) for user, row, when in rows if when >= times.get(user, when)]
-    if rows:
-        _upsert(connection, rankings, [(user, row.top, when) for user, row, when in rows])
-        old_places = delete(ranked_items).where(among(dialect, ranked_items.c.user_key, "keys"))
-        connection.execute(old_places, {"keys": listed([user for user, _, _ in rows])})
-        places = sorted(
-            (user, item_keys[item], place)
-            for user, row, _ in rows
-            for place, item in enumerate(row.items, 1)
-            if item is not None
-        )
-        insert_columns(connection, PLACES, **_by_column(ranked_items, places))
-    return len(rows)
+    stored = stored_rankings(connection, [user for user, _, _ in rows])
+    heads, places = [], []
+    for user, row, when in rows:
+        place_of = {item_keys[item]: at for at, item in enumerate(row.items, 1) if item is not None}
+        old = stored.get(user)
+        if old is None or (when >= old[1] and (row.top, when, place_of) != old):
+            heads.append((user, row.top, when))
+            places += [(user, item, place) for item, place in place_of.items()]
+    if heads:
+        _upsert(connection, rankings, heads)
+        theirs = among(connection.dialect.name, ranked_items.c.user_key, "keys")
+        keys = listed([user for user, _, _ in heads])
+        connection.execute(delete(ranked_items).where(theirs), {"keys": keys})
+        insert_columns(connection, PLACES, **_by_column(ranked_items, sorted(places)))
+    return len(heads)
 
 
 def _newest(rows: list[Any], identity: int) -> list[Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete
 
 from mallows_service.files.loader.bulk import append_rows
 from mallows_service.files.loader.numbering import Numbering
@@ -12,6 +12,7 @@ from mallows_service.files.reader.reading import Batch
 from mallows_service.files.tally import Tally, shown
 from mallows_service.schemas.imports import Counts
 from mallows_service.schemas.limits import MAX_RANKING_LENGTH
+from mallows_service.storage.rankings import stored_rankings
 from mallows_service.storage.sql import among, listed
 from mallows_service.storage.tables import ranked_items, rankings
 
@@ -78,7 +79,7 @@ def merge_rankings(connection: Connection, rows: Rows, now: float, counts: Count
     ends = np.flatnonzero(ends_run(rows, "user_key"))
     starts = np.concatenate([[0], ends[:-1] + 1])
     heads = rows[ends]
-    stored = _stored_rankings(connection, heads["user_key"].tolist())
+    stored = stored_rankings(connection, heads["user_key"].tolist())
     known = np.isin(heads["user_key"], list(stored))
     changed = ~known
     for i in np.flatnonzero(known).tolist():
@@ -114,21 +115,3 @@ def _is_usable(ranking: list[str | None], top: bool | None, line: int, tally: Ta
         return True
     tally.reject("rankings", line, cause)
     return False
-
-
-def _stored_rankings(
-    connection: Connection, keys: list[int]
-) -> dict[int, tuple[bool, float, dict[int, int]]]:
-    """Each user's `top`, time, and place of each item."""
-    heads, places = (
-        connection.execute(
-            select(table).where(among(connection.dialect.name, table.c.user_key, "keys")),
-            {"keys": listed(keys)},
-        ).all()
-        for table in (rankings, ranked_items)
-    )
-    stored: dict[int, tuple[bool, float, dict[int, int]]]
-    stored = {key: (top, time, {}) for key, top, time in heads}
-    for key, item, place in places:
-        stored[key][2][item] = place
-    return stored
