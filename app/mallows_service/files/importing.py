@@ -9,7 +9,7 @@ from pathlib import Path
 from mallows_service.errors import UnavailableError
 from mallows_service.files.child import in_child
 from mallows_service.files.loader.merging import merge
-from mallows_service.files.loader.spool import Shelf
+from mallows_service.files.loader.spool import Stash
 from mallows_service.files.loader.staging import Progress, stage
 from mallows_service.files.reader.reading import read_file
 from mallows_service.files.tally import Tally
@@ -28,7 +28,7 @@ def import_file(
     settings, tally = database.settings, Tally(options.skip_bad_rows)
     batches = read_file(path, options, settings.max_import_mb * 1e6, tally)
     with tempfile.TemporaryFile() as scratch, closing(batches):
-        staged = stage(batches, Shelf(scratch), tally, settings.max_user_preferences, progress)
+        staged = stage(batches, Stash(scratch), tally, settings.max_user_preferences, progress)
         merge(database, staged, tally, progress)
     return tally.report()
 

@@ -14,7 +14,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from mallows_service.errors import InvalidError, TooLargeError
-from mallows_service.files.loader.spool import Shelf
+from mallows_service.files.loader.spool import Stash
 from mallows_service.files.loader.staging import stage
 from mallows_service.files.reader.names import FIELDS
 from mallows_service.files.reader.reading import read_file
@@ -108,10 +108,10 @@ def check(content, options):
         file.write(content)
         file.flush()
         batches = read_file(Path(file.name), options, 1e6, tally)
-        staged = stage(batches, shelf := Shelf(io.BytesIO()), tally, 100, lambda *_: None)
-        kept = sum(len(shelf.get(offset)) for offset in staged.catalogue)
+        staged = stage(batches, stash := Stash(io.BytesIO()), tally, 100, lambda *_: None)
+        kept = sum(len(stash.get(offset)) for offset in staged.catalogue)
         for kind, offset in staged.parts:
-            rows = shelf.get(offset)
+            rows = stash.get(offset)
             kept += rows["counted"].sum() if kind == "rankings" else len(rows)
         report = tally.report()
         assert report.read == kept + report.repeated + report.skipped

@@ -1,6 +1,6 @@
 """What the active fit says."""
 
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from fastapi import Query, Request, Response
 
@@ -17,6 +17,8 @@ from mallows_service.schemas import lists
 from mallows_service.schemas.fields import TextId
 
 router = guarded_router(Role.USER, "lists")
+
+Options = TypeVar("Options", bound=lists.Filters)
 
 NO_SUCH_ITEM = documented(NotFoundError)
 
@@ -40,7 +42,7 @@ async def recommend_for(
     """The same for an anonymous visitor or a group. Options in the body replace the query's."""
     caller_of(request).require_user(*body.users)
     replies = replies_of(request)
-    options = query.model_copy(update={name: getattr(body, name) for name in body.model_fields_set})
+    options = _overridden(query, body)
     users = sorted(set(body.users))
 
     def answer(shelf: Shelf, _: object) -> lists.Recommendations:
@@ -83,7 +85,7 @@ async def ask_for(
     request: Request, body: lists.AskRequest, query: Annotated[lists.AskOptions, Query()]
 ) -> Response:
     """The same for an anonymous visitor. Options in the body replace the query's."""
-    filters = query.model_copy(update={name: getattr(body, name) for name in body.model_fields_set})
+    filters = _overridden(query, body)
     return await replies_of(request).compute(
         request,
         lambda shelf, _: answers.ask(shelf, None, _said_in(request, body, shelf), filters),
@@ -114,6 +116,10 @@ def get_preferences(
 ) -> lists.Preferences:
     """The pairwise preferences that the user's statements imply, and what was overruled."""
     return preferences(user, replies_of(request).reader.statements(user), n, offset)
+
+
+def _overridden(query: Options, body: Options) -> Options:
+    return query.model_copy(update={name: getattr(body, name) for name in body.model_fields_set})
 
 
 def _sees_hidden(request: Request) -> bool:

@@ -28,7 +28,7 @@ def merge(database: Database, staged: Staged, tally: Tally, progress: Progress) 
         keys = Keys(keys_by_number(staged.users, users), keys_by_number(staged.items, items))
         for done, (kind, offset) in enumerate(staged.parts):
             progress("storing", done / len(staged.parts))
-            rows = keys.applied_to(staged.shelf.get(offset))
+            rows = keys.applied_to(staged.stash.get(offset))
             if kind == "rankings":
                 merge_rankings(connection, rows, now, tally.of(kind))
             else:
@@ -45,7 +45,7 @@ def merge(database: Database, staged: Staged, tally: Tally, progress: Progress) 
 
 def _merge_catalogue(connection: Connection, staged: Staged, tally: Tally) -> None:
     for offset in staged.catalogue:
-        items = [NewItem.model_validate(fields) for fields in staged.shelf.get(offset)]
+        items = [NewItem.model_validate(fields) for fields in staged.stash.get(offset)]
         created, changed = store_items(connection, items)
         different = len({item.item for item in items})
         counts = tally.of("items")

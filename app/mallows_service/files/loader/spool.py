@@ -13,7 +13,7 @@ Rows = NDArray[Any]
 PART_ROWS = 250_000
 
 
-class Shelf:
+class Stash:
     """Keeps objects in a scratch file, each under its offset."""
 
     def __init__(self, file: IO[bytes]) -> None:
@@ -32,8 +32,8 @@ class Shelf:
 class Spool:
     """Takes rows in any order, and gives them back in parts that each hold whole users."""
 
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf = shelf
+    def __init__(self, stash: Stash) -> None:
+        self._stash = stash
         self._offsets: list[int] = []
         self._waiting: list[Rows] = []
         self._rows_of_user = np.zeros(0, np.int64)
@@ -54,19 +54,19 @@ class Spool:
         part_of_user = ((np.cumsum(counts) - counts) // PART_ROWS).astype(np.int32)
         pieces: dict[int, list[int]] = {}
         for offset in self._offsets:
-            rows = self._shelf.get(offset)
+            rows = self._stash.get(offset)
             rows["user"] = new_number[rows["user"]]
             rows = rows.take(np.argsort(part_of_user[rows["user"]], kind="stable"))
             parts, starts = np.unique(part_of_user[rows["user"]], return_index=True)
             for part, piece in zip(parts.tolist(), np.split(rows, starts[1:]), strict=True):
-                pieces.setdefault(part, []).append(self._shelf.put(piece))
+                pieces.setdefault(part, []).append(self._stash.put(piece))
         for part in sorted(pieces):
-            yield np.concatenate([self._shelf.get(offset) for offset in pieces[part]])
+            yield np.concatenate([self._stash.get(offset) for offset in pieces[part]])
 
     def _flush(self) -> None:
         if sum(map(len, self._waiting)):
             rows = np.concatenate(self._waiting)
-            self._offsets.append(self._shelf.put(rows))
+            self._offsets.append(self._stash.put(rows))
             counts = np.bincount(rows["user"], minlength=len(self._rows_of_user))
             counts[: len(self._rows_of_user)] += self._rows_of_user
             self._rows_of_user = counts

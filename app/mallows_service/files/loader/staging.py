@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from mallows_service.errors import InvalidError
 from mallows_service.files.loader.numbering import ITEM_FIELDS, Numbering
 from mallows_service.files.loader.rankings import newest_rankings, number_places
-from mallows_service.files.loader.spool import Shelf, Spool
+from mallows_service.files.loader.spool import Spool, Stash
 from mallows_service.files.loader.statements import newest_statements, number_statements
 from mallows_service.files.reader.reading import Batch
 from mallows_service.files.tally import Tally, shown
@@ -29,9 +29,9 @@ MAX_REPEATS = 20
 
 @dataclass(frozen=True)
 class Staged:
-    shelf: Shelf
+    stash: Stash
     catalogue: list[int]
-    """Where lists of items' fields are on the shelf."""
+    """Where lists of items' fields are in the stash."""
     parts: list[tuple[Kind, int]]
     """Where the statements are, each part with all of some users' rows of one kind."""
     users: list[str]
@@ -43,15 +43,15 @@ class Staged:
 
 
 def stage(
-    batches: Iterable[Batch], shelf: Shelf, tally: Tally, user_limit: int, progress: Progress
+    batches: Iterable[Batch], stash: Stash, tally: Tally, user_limit: int, progress: Progress
 ) -> Staged:
     users, items = Numbering(), Numbering()
-    spools: dict[Kind, Spool] = defaultdict(lambda: Spool(shelf))
+    spools: dict[Kind, Spool] = defaultdict(lambda: Spool(stash))
     catalogue = []
     for batch in batches:
         progress("reading", batch.done)
         if batch.kind == "items":
-            catalogue.append(shelf.put(_valid_items(batch, tally)))
+            catalogue.append(stash.put(_valid_items(batch, tally)))
         elif batch.lines:
             number = number_places if batch.kind == "rankings" else number_statements
             spools[batch.kind].append(number(batch, users, items, tally))
@@ -76,10 +76,10 @@ def stage(
             for name in set(ITEM_FIELDS).intersection(rows.dtype.names or ()):
                 used_items[rows[name]] = True
             if len(rows):
-                parts.append((kind, shelf.put(rows)))
+                parts.append((kind, stash.put(rows)))
     tally.require_storable()
     stored = list(compress(user_ids, used_users)), list(compress(item_ids, used_items))
-    return Staged(shelf, catalogue, parts, user_ids, item_ids, *stored)
+    return Staged(stash, catalogue, parts, user_ids, item_ids, *stored)
 
 
 def _valid_items(batch: Batch, tally: Tally) -> list[dict[str, Any]]:
