@@ -65,9 +65,8 @@ def cancel_fit(database: Database, fit_id: int) -> Fit:
 
 
 def admins_last_fit(connection: Connection) -> Fit | None:
-    """The one whose options automatic refits repeat: one that worked, if there is any."""
-    asked = list_fits(connection, ~fits.c.automatic, fits.c.status != "cancelled")
-    return max(asked, key=lambda fit: (fit.status == "succeeded", fit.id), default=None)
+    """The one whose options automatic refits repeat. Options that failed never are."""
+    return next(iter(list_fits(connection, ~fits.c.automatic, SUCCEEDED)), None)
 
 
 def prune(connection: Connection, keep: int) -> None:

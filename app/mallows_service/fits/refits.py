@@ -20,6 +20,11 @@ CHECK_SECONDS = 1.0
 PAUSE_SECONDS = 5.0
 PATIENCE_SECONDS = 30.0
 
+# An admin's fit that failed, or a refit that made way for one, says nothing of how a refit fares.
+NO_REAL_TRY = (~fits.c.automatic & (fits.c.status == "failed")) | (
+    (fits.c.status == "cancelled") & fits.c.note.is_not(None)
+)
+
 
 class Refitter:
     """An idle worker calls `check` as often as it likes.
@@ -58,11 +63,11 @@ def enqueue_refit(connection: Connection) -> int:
 
 
 def refit_is_due(connection: Connection, settings: Settings) -> bool:
-    """Measured from the last fit of any outcome, so that a failure is not repeated without end."""
+    """Measured from the last fit, even one that failed, so that no failure repeats without end."""
     if connection.scalar(select(active_fit.c.pinned)) or list_fits(connection, UNFINISHED):
         return False
     changes = total_changes(connection)
-    query = select(fits.c.changes, Clock() - fits.c.finished_at)
+    query = select(fits.c.changes, Clock() - fits.c.finished_at).where(~NO_REAL_TRY)
     last = connection.execute(query.order_by(fits.c.id.desc()).limit(1)).one_or_none()
     seen, age = last or (0, math.inf)
     if changes > seen:

@@ -62,13 +62,22 @@ def test_a_store_that_doubled_does_not_wait_unless_a_fit_is_pinned(database):
     assert not is_due(database)
 
 
-def test_a_failure_is_not_repeated_on_the_same_data_until_a_day_has_passed(database):
+def test_a_failure_is_not_repeated_on_the_same_data_until_a_day_has_passed(database, watch):
     change_data(database, 10)
-    start(database).fail("too few")
+    watch(10)
+    claim(database).fail("too few")
     let_pass(database, 3600)
     assert not is_due(database)
     let_pass(database, 86_400)
     assert is_due(database)
+
+
+def test_an_admins_failed_fit_neither_delays_refits_nor_lends_them_its_options(database, watch):
+    change_data(database, 10)
+    watch(10)
+    start(database, min_item_ratings=10**6).fail("no item is left")
+    (fit,) = watch(10)
+    assert fit.automatic and fit.options == {}
 
 
 def test_a_refit_waits_for_a_pause_and_repeats_the_last_options_that_worked(database, watch):
