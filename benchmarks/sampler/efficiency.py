@@ -91,33 +91,21 @@ def thesis_run():
     if not peer.version():
         raise SystemExit("Rscript has no BayesMallows")
     ratings = data_sets.movie_job()
+    numbered = ratings.assign(item=pd.factorize(ratings.item, sort=True)[0] + 1)
+    pairs = numbered.merge(numbered, on="user").query("rating_x > rating_y")
+    pairs = pairs.assign(user=pd.factorize(pairs.user)[0] + 1)[["user", "item_x", "item_y"]]
+    sampling, alpha, rho = peer.sample({"comparisons": pairs}, "footrule", 1, 100_000, 10, 5, 10)
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    whole = usage.ru_utime + usage.ru_stime
+    ess = np.nanmin(rates(1, alpha[len(alpha) // 10 :], rho[len(rho) // 10 :]))
+    theirs = f"{whole:.0f} of CPU, {sampling:.0f} of it sampling", f"{ess:.1f}"
+
     mallows.fit(ratings=ratings, model="mallows", iterations=20)
     started = time.perf_counter()
     checks = mallows.fit(ratings=ratings, model="mallows").diagnostics
     seconds = time.perf_counter() - started
-
-    ratings = ratings.assign(item=pd.factorize(ratings.item, sort=True)[0] + 1)
-    pairs = ratings.merge(ratings, on="user").query("rating_x > rating_y")
-    pairs = pairs.assign(user=pd.factorize(pairs.user)[0] + 1)[["user", "item_x", "item_y"]]
-    started = time.perf_counter()
-    sampling, alpha, rho = peer.sample({"comparisons": pairs}, "footrule", 1, 100_000, 10, 5, 10)
-    whole = time.perf_counter() - started
-    ess = np.nanmin(rates(1, alpha[len(alpha) // 10 :], rho[len(rho) // 10 :]))
-    megabytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e3
+    share = f"1/{whole / seconds:.0f} of that, {verdict(60 * seconds <= whole)}"
     print_table(
-        ("The movie job", "Seconds", "Smallest ESS", ""),
-        [
-            (
-                "BayesMallows",
-                f"{whole:.0f} ({sampling:.0f} sampling)",
-                f"{ess:.1f}",
-                f"{megabytes:.0f} MB",
-            ),
-            (
-                "Ours",
-                f"{seconds:.1f}",
-                f"{checks.min_ess:.0f}",
-                f"1/{whole / seconds:.0f}, {verdict(60 * seconds <= whole)}",
-            ),
-        ],
+        ("The movie job", "Seconds", "Smallest ESS"),
+        [("BayesMallows", *theirs), ("Ours", f"{seconds:.1f}, {share}", f"{checks.min_ess:.0f}")],
     )

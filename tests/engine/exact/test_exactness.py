@@ -128,6 +128,7 @@ def chain_with(kind, distance, clusters, moves, keep=None, **changes):
         pytest.param("comparisons", 1, ["leaps"], {"relabelling_sweeps": 0}, id="leaps"),
         pytest.param("subsets", 1, ["free_leaps"], {"relabelling_sweeps": 0}, id="free leaps"),
         pytest.param("ratings", 1, ["swap_sweeps"], {"leaps": 0}, id="relabelling"),
+        pytest.param("complete", 1, [], {"relabelling_sweeps": 0, "leap_size": 2}, id="shift"),
         pytest.param("top", 2, ["swap_sweeps", "carry_rates"], {"collapse_rate": 0.0}, id="carry"),
         pytest.param("mixed", 2, ["swap_sweeps", "slid_items"], {"collapse_rate": 0.0}, id="slide"),
         pytest.param("complete", 2, [], {"relabelling_sweeps": 0}, id="collapsed"),
