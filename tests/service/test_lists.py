@@ -1,4 +1,5 @@
 import json
+import time
 
 import numpy as np
 import pytest
@@ -36,7 +37,10 @@ def fitted(client, model):
     described = [{"item": i, "title": i.upper(), "tags": ["vowel"] * (i in "aei")} for i in ITEMS]
     post(client, "/items", items=described)
     rate(client, "ann", ANN)
-    fit_now(client, model=model, min_item_ratings=3)
+    fit, deadline = fit_now(client, model=model, min_item_ratings=3), time.monotonic() + 300
+    while get(client, "/consensus")["fit"] != fit:  # loading it may have to compile kernels
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
     return client
 
 
