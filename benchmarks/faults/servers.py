@@ -137,6 +137,7 @@ def metrics_span_processes(store, requests=60):
     line = 'mallows_http_requests_total{method="GET",route="/admin/stats",status="200"}'
     with Server(store.environment, "--workers", 2, "--no-worker") as server:
         server.http.headers["Connection"] = "close"
+        server.http.get("/health/live")  # or a connection kept open might lead to a paused process
 
         def count_again(total):
             for _ in range(requests):

@@ -77,6 +77,9 @@ def test_a_request_is_logged_with_its_id_and_nothing_private(client, read_log):
 
 @pytest.mark.sqlite_only
 def test_a_crash_and_what_was_logged_on_the_way_share_the_replys_id(client, read_log):
+    # pytest's own handlers would copy the stray character into a report that cannot hold it.
+    configure_logging(client.app.state.settings)
+
     @client.app.get("/crash")
     def crash():
         logging.getLogger("mallows_service.test").warning("two\nlines and a stray \ud800")
