@@ -16,6 +16,8 @@ from mallows_service.lists.shelf import Shelf
 from mallows_service.storage.database import Database
 
 COMPUTING_THREADS = 8
+TURN_SECONDS = 0.05
+"""How long a reply is computed alone. Threads that share the GIL are slower than taking turns."""
 ENTRY_OVERHEAD = 500
 """Bytes that Python spends on a cache entry, beside its key's and its reply's."""
 
@@ -59,6 +61,7 @@ class Replies:
         self._active_fit = active_fit
         self._stamps = Batcher(self.reader.stamps, database.settings.lock_timeout)
         self._threads = ThreadPoolExecutor(COMPUTING_THREADS)
+        self._turn = asyncio.Lock()
 
     async def cached(self, request: Request) -> Response | None:
         """The reply to this very URL, if it still holds. It was validated when first asked."""
@@ -80,7 +83,10 @@ class Replies:
             said = self.reader.statements(request.path_params["user"]) if stamp.user else NOTHING
             return answer(self.reader.shelf(fit, stamp.catalogue), said).model_dump_json().encode()
 
-        body = await asyncio.get_running_loop().run_in_executor(self._threads, work)
+        async with self._turn:
+            job = asyncio.get_running_loop().run_in_executor(self._threads, work)
+            await asyncio.wait([job], timeout=TURN_SECONDS)
+        body = await job
         if request.method == "GET" and fit is not None and fit.id == stamp.fit:
             self.cache.put(_key(request), stamp, body)
         return _json(body)
