@@ -1,12 +1,9 @@
-"""Fits through the service, from the claim to the stored result, and the memory that they take.
+"""Fits through the service, from the request to a list from the new fit, and their memory."""
 
-`python -m benchmarks.fit_job` runs the movie job; add `1m` or `10m` for simulated ratings.
-"""
-
-import sys
+import argparse
 import tempfile
-import threading
-from contextlib import contextmanager, suppress
+import time
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import psutil
@@ -15,68 +12,52 @@ from benchmarks.data_sets import long_tailed, movielens
 from benchmarks.reporting import print_table, verdict
 from benchmarks.serving.stores import MOVIE_JOB, serving
 from tests.postgres import Postgres
-from tests.processes import run_fit, spawned_by
+from tests.processes import run_fit, spawned_by, start_fit, wait_for_fit
 
 JOBS = {  # ratings, options, and the targets in seconds and MB
-    "movies": (movielens, MOVIE_JOB, 10, 400),
+    "movie-job": (movielens, MOVIE_JOB, 10, 400),
+    "movielens-small": (movielens, {}, 10, None),
     "1m": (lambda: long_tailed(6_000, 4_000, 10**6), {}, 60, 1500),
+    "100k-items": (lambda: long_tailed(20_000, 100_000, 10**6), {}, None, 6000),
     "10m": (lambda: long_tailed(70_000, 10_000, 10**7), {}, 600, 6000),
 }
 
 
-@contextmanager
-def watching(server):
-    """Peak resident memory of the worker with its fit process, and that process's CPU time."""
-    seen, stop = {"bytes": 0, "cpu": {}}, threading.Event()
-    (worker,) = spawned_by(server.process)
+def fit_and_serve(server, options):
+    """The fit, the seconds until it is served, and the peak MB of the worker with its child."""
+    (worker,), sizes, began = spawned_by(server.process), [0], time.monotonic()
 
-    def watch():
-        while not stop.wait(0.05):
-            with suppress(psutil.NoSuchProcess):
-                for child in spawned_by(worker):
-                    size = worker.memory_info().rss + child.memory_info().rss
-                    seen["bytes"] = max(seen["bytes"], size)
-                    seen["cpu"][child.pid] = sum(child.cpu_times()[:2])
+    def finished(fit):
+        with suppress(psutil.NoSuchProcess):
+            sizes.append(sum(each.memory_info().rss for each in [worker, *spawned_by(worker)]))
+        time.sleep(0.08)
+        return fit["finished_at"]
 
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    try:
-        yield seen
-    finally:
-        stop.set()
-        watcher.join()
+    fit = wait_for_fit(server.http, start_fit(server.http, **options), finished, 3600)
+    assert server.http.get("/recommend/1").json()["fit"] == fit["id"], fit
+    return fit, time.monotonic() - began, max(sizes) / 1e6
 
 
-def measure(name, path, postgres):
-    _, options, seconds, megabytes = JOBS[name]
-    with serving(postgres, [("ratings", path)]) as server:
-        run_fit(server.http, **options, max_seconds=0.01)  # compiles, if this is the first time
-        with watching(server) as seen:
-            fit = run_fit(server.http, **options)
-        peak, api = seen["bytes"] / 1e6, server.process.memory_info().rss / 1e6
-        draws = len(server.http.get(f"/admin/fits/{fit['id']}/draws").content) / 1e6
-    converged = fit["diagnostics"]["converged"]
-    return (
-        name,
-        "Postgres" if postgres else "SQLite",
-        f"{fit['seconds']:.1f} (≤ {seconds}, {verdict(fit['seconds'] <= seconds)})",
-        f"{max(seen['cpu'].values()):.1f}",
-        "yes" if converged else "no",
-        f"{peak:.0f} (≤ {megabytes}, {verdict(peak <= megabytes)})",
-        f"{api:.0f}",
-        f"{draws:.1f}",
-    )
-
-
-def rows(names):
-    with tempfile.TemporaryDirectory() as folder, Postgres(durable=True) as server:
-        for name in names:
-            JOBS[name][0]().to_csv(path := Path(folder, "ratings.csv"), index=False)
-            for postgres in None, server:
-                yield measure(name, path, postgres)
+def measure(name, postgres):
+    ratings, options, most_seconds, most_megabytes = JOBS[name]
+    with tempfile.TemporaryDirectory() as folder:
+        ratings().to_csv(path := Path(folder, "ratings.csv"), index=False)
+        with serving(postgres, [("ratings", path)]) as server:
+            model = "mallows" if options else "personal"
+            run_fit(server.http, model=model, max_items=60, iterations=10)  # compiles
+            fit, seconds, megabytes = fit_and_serve(server, options)
+    limits = (seconds, most_seconds, "s"), (megabytes, most_megabytes, "MB")
+    target = ", ".join(f"≤ {most} {unit}" for _, most, unit in limits if most)
+    met = verdict(all(value <= most for value, most, _ in limits if most))
+    converged = "yes" if fit["diagnostics"]["converged"] else "no"
+    return name, fit["model"], f"{seconds:.1f}", f"{megabytes:.0f}", converged, f"{target}: {met}"
 
 
 if __name__ == "__main__":
-    headers = ["Job", "Database", "Seconds", "CPU seconds, start-up included", "Converged"]
-    headers += ["Peak MB of the worker and its fit", "MB of the API", "MB of draws"]
-    print_table(headers, rows(sys.argv[1:] or ["movies"]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=JOBS)
+    parser.add_argument("--postgres", action="store_true", help="in place of SQLite")
+    arguments = parser.parse_args()
+    with Postgres(durable=True) if arguments.postgres else nullcontext() as postgres:
+        headers = "Job", "Model", "Seconds", "Peak MB", "Converged", "Target"
+        print_table(headers, (measure(name, postgres) for name in arguments.jobs))
