@@ -24,9 +24,9 @@ from mallows.personal.top_lists import gives_order, spell_out_top_lists
 from mallows.preferences.orders import Orders, orders_of
 from mallows.preferences.table import Preferences
 
-WARM_UP = 16
-FEWEST_DRAWS, MOST_DRAWS, DRAWS_OF_FEW_ITEMS = 64, 256, 1024
-WORK = 10_000
+WARM_UP = 12
+FEWEST_DRAWS, MOST_DRAWS, DRAWS_OF_FEW_ITEMS = 48, 160, 1024
+WORK = 6000
 """Draws × items. A long history pins the taste down, so it needs fewer draws."""
 
 
