@@ -67,9 +67,11 @@ def rows():
         seconds, converged, megabytes = results[name] = apart(converge, name)
         measured = f"{seconds:.1f} s, {megabytes:.0f} MB{'' if converged else ', not converged'}"
         yield row(name, measured, f"≤ {target} s", converged and seconds <= target)
-    seconds, _, megabytes = results[movies]
+    megabytes = results[movies][2]
     yield row("The movie job's memory", f"{megabytes:.0f} MB", "≤ 400 MB", megabytes <= 400)
-    ratio = apart(converge, movies, 1)[0] / seconds
+    ratio = np.median(
+        [apart(converge, movies, 1)[0] / apart(converge, movies)[0] for _ in range(3)]
+    )
     yield row("The movie job, two cores against one", f"{ratio:.2f}×", "≥ 1.8×", ratio >= 1.8)
 
     started = time.perf_counter()

@@ -18,7 +18,7 @@ MAX_RHAT = 1.01
 MIN_ESS = 400
 
 LEAST_DRAWS = 8
-GROWTH_BETWEEN_CHECKS = 1.12
+LEAST_GROWTH = 1.12
 WATCHED_QUANTITIES = 8
 
 
@@ -86,7 +86,7 @@ def _until_converged(
                 return aligned, verdict, "convergence"
             watched = np.argsort(verdict.closeness)[:WATCHED_QUANTITIES]
         progress = max(progress, 0.1 + 0.85 * float(verdict.closeness.min()))
-        length = int(length * GROWTH_BETWEEN_CHECKS)
+        length = int(length * min(max(MIN_ESS / verdict.ess.min(), LEAST_GROWTH), 2))
 
 
 def _conclude(ensemble: Ensemble, draws: Draws, runtime: Runtime) -> tuple[Draws, Verdict]:
