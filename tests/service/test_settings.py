@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from mallows.options import FitOptions
 from mallows_service.errors import SetupError
 from mallows_service.settings import Settings, load_settings
 
@@ -30,3 +31,8 @@ def test_a_command_reports_an_error_with_no_traceback(mallows, environment):
     run = mallows("db", "upgrade")
     assert (run.returncode, run.stdout) == (1, "")
     assert run.stderr.startswith("Error: MALLOWS_LOCK_TIMEOUT")
+
+
+def test_the_docs_give_every_fit_option_and_its_default():
+    rows = dict(re.findall(r"^\| `([a-z_]+)` \| `?(.*?)`? \|", PAGE.read_text(), re.MULTILINE))
+    assert rows == {name: str(field.default) for name, field in FitOptions.model_fields.items()}
