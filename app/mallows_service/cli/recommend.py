@@ -62,6 +62,9 @@ def recommend(
 
 def print_recommendations(found: "Recommendations", top: int = 10) -> None:
     print(f"For user {found.user}: {NOTES[found.source].format(fit=found.fit)}")
+    if not found.items:
+        print("No unassessed item is left to list.")
+        return
     rows = [
         [entry.rank, entry.item, entry.title]
         + (

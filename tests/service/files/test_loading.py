@@ -184,3 +184,15 @@ def test_the_comparison_that_was_said_last_holds(client, database, way):
             assert say(user, pairs) == 0
         assert {"winner": "a", "loser": "b"} in get(client, "/preferences", user)["preferences"]
     assert [say("ann", [pair]) for pair in ("ab", "bc", "ab")] == [1, 1, 0]
+
+
+def test_a_large_import_leaves_postgres_no_statistics_of_a_small_store(database):
+    if database.is_sqlite:
+        pytest.skip("SQLite plans without statistics")
+    load(database, FILES["ratings"])
+    with database.write() as connection:
+        connection.exec_driver_sql("ANALYZE")
+    load(database, "user,item,rating\n" + "".join(f"u{n},i{n % 7},3\n" for n in range(12_000)))
+    with database.read() as connection:
+        query = "SELECT reltuples FROM pg_class WHERE oid = 'ratings'::regclass"
+        assert connection.exec_driver_sql(query).scalar() == 12_003

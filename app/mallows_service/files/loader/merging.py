@@ -1,10 +1,12 @@
 """The one transaction of an import, by the rules that every writer follows."""
 
 import time
+from contextlib import suppress
 
 import numpy as np
 from sqlalchemy import Connection
 
+from mallows_service.errors import UnavailableError
 from mallows_service.files.loader.numbering import Keys, keys_by_number
 from mallows_service.files.loader.rankings import merge_rankings
 from mallows_service.files.loader.staging import Progress, Staged
@@ -18,9 +20,17 @@ from mallows_service.storage.tables import comparisons, ranked_items, ratings
 
 TABLES = {"ratings": ratings, "comparisons": comparisons, "rankings": ranked_items}
 
+# Postgres plans by statistics from before the import. If the tables were small then, it scans them
+# whole for each part, and the import takes quadratic time.
+_PLAN_FOR_GROWING_TABLES = "SET LOCAL enable_seqscan = off"
+_RENEW_STATISTICS = f"ANALYZE (SKIP_LOCKED) users, items, {', '.join(map(str, TABLES.values()))}"
+MANY_ROWS = 10_000
+
 
 def merge(database: Database, staged: Staged, tally: Tally, progress: Progress) -> None:
     with database.write() as connection:
+        if not database.is_sqlite:
+            connection.exec_driver_sql(_PLAN_FOR_GROWING_TABLES)
         now = time.time()
         users = rules.touch_users(connection, staged.stored_users)
         _merge_catalogue(connection, staged, tally)
@@ -41,6 +51,10 @@ def merge(database: Database, staged: Staged, tally: Tally, progress: Progress) 
         rules.count_changes(connection, sum(written.values()) - written.get("items", 0))
         if not any(written.values()):
             connection.rollback()  # not even a version moves, so cached lists stay good
+    if not database.is_sqlite and sum(written.values()) >= MANY_ROWS:
+        # So that requests stop using such plans too. The import is stored whatever comes of this.
+        with suppress(UnavailableError), database.write() as connection:
+            connection.exec_driver_sql(_RENEW_STATISTICS)
 
 
 def _merge_catalogue(connection: Connection, staged: Staged, tally: Tally) -> None:
