@@ -68,7 +68,7 @@ def _until_converged(
     # The burn-in grows with the run, in case a chain was still on its way to the main mode.
     burn_in = 0.3 if ensemble.is_mixture else 0.05
     draws, kept = ensemble.step(first, np.arange(0)), np.arange(0)
-    watched, progress = None, 0.1
+    watched, progress = np.arange(1), 0.1  # at first alpha, which tends to be the slowest
     while True:
         thin = 2 ** max(0, math.ceil(math.log2((1 - burn_in) * length / options.max_draws)))
         wanted = first + np.arange(math.ceil(burn_in * length / thin) * thin, length, thin)
@@ -80,7 +80,7 @@ def _until_converged(
 
         # While one of the last full check's worst quantities fails, the rest need no look.
         aligned = align_clusters(draws)
-        if watched is None or (verdict := _judge(aligned, runtime, watched)).converged:
+        if (verdict := _judge(aligned, runtime, watched)).converged:
             verdict = _judge(aligned, runtime)
             if verdict.converged:
                 return aligned, verdict, "convergence"
