@@ -1,12 +1,12 @@
 """CP ranking: place k goes to the remaining item with the highest P(rank ≤ k)^(1 − w) · interest^w.
 
-Ties go to the better mean rank. The order is built a block of places at a time, only as far as it
-is read, and exactly, though most scores are never computed. A trial among a few favourites sets a
-bar for each place, which more contenders could only raise. A score never falls as k grows, so an
-item that misses the bars with its score at a later place is out.
+Ties go to the better mean rank. The order is built only as far as it is read, and exactly, though
+most scores are never computed. A score never falls as k grows. So in a span of m places, each is
+won with at least the m-th best score at the first of them, and an item that is short of that bar
+even at the last is out. Spans are divided until they have few contenders.
 """
 
-from math import isqrt
+from collections.abc import Iterator
 from typing import Protocol
 
 import numpy as np
@@ -14,12 +14,11 @@ import numpy as np
 from mallows.arrays import Bools, Floats, Ints
 from mallows.compiling import kernel
 
-BLOCK = 48
-"""Places in a block. In a large catalogue, later blocks grow to the root of its size."""
-SPARES = 80
-"""A trial has this many more favourites than places."""
-CHEAP_CELLS = 5000
+CHEAP_CELLS = 12_000
 """Computing this many scores costs about as much as ruling them out."""
+PARTS = 3
+HEADROOM = 16
+"""The first span allows for up to this many places that unwanted items take."""
 
 
 class Ranked(Protocol):
@@ -47,110 +46,83 @@ class CPRanking:
         needed = min(offset + n, available)
         if needed <= offset:
             return np.empty(0, np.int64)
-        is_left, found = np.ones(len(wanted), np.bool_), []
-        placed, count, size = 0, 0, min(needed + min(len(wanted) - available, BLOCK // 3), BLOCK)
-        while count < needed:
-            if count == available - 1:  # the last one comes next, wherever its place is
-                found.append(np.flatnonzero(wanted & is_left))
-                break
-            places = np.arange(placed, min(placed + size, len(wanted))) + 1
-            winners = self._fill(places, np.flatnonzero(is_left))
+        is_left, found, count = np.ones(len(wanted), np.bool_), [], 0
+        order = self._order(needed + min(len(wanted) - available, HEADROOM), is_left)
+        while count < min(needed, available - 1):
+            winners = next(order)
             found.append(winners[wanted[winners]])
-            is_left[winners] = False
-            placed, count = placed + size, count + len(found[-1])
-            size = min(2 * size, max(BLOCK, isqrt(len(wanted))))
+            count += len(found[-1])
+        if count < needed:  # the last one comes next, wherever its place is
+            found.append(np.flatnonzero(wanted & is_left))
         return np.concatenate(found)[offset:needed]
 
-    def _fill(self, places: Ints, others: Ints) -> Ints:
-        """Which of the items not yet placed take these places."""
-        trial, end = _Trial(len(places), self._mean_rank), len(places)
+    def _order(self, first_span: int, is_left: Bools) -> Iterator[Ints]:
+        """All items in order, a few at a time. It unmarks those that it has given."""
+        first, last = 1, first_span
+        while first <= len(is_left):
+            places = np.arange(first, min(last, len(is_left)) + 1)
+            yield from self._fill(places, np.flatnonzero(is_left), is_left)
+            first, last = last + 1, (PARTS + 1) * last
 
-        def admit(items: Ints) -> None:
-            if len(items):
-                trial.admit(items, self._scores(items, places))
+    def _fill(self, places: Ints, items: Ints, is_left: Bools) -> Iterator[Ints]:
+        """Which of these items take these places."""
+        if _is_costly(places, items):
+            items = self._contenders(places, items)
+        if _is_costly(places, items):
+            size = -(-len(places) // PARTS)
+            for start in range(0, len(places), size):
+                yield from self._fill(places[start : start + size], items[is_left[items]], is_left)
+        else:
+            winners = _pick(self._scores(items, places), items, self._mean_rank)
+            is_left[winners] = False
+            yield winners
 
-        def admit_best(bound: Floats) -> tuple[Ints, Floats]:
-            """Try the most promising of the others, and return those that may still win."""
-            best = _leaders(bound, self._mean_rank[others], len(places) + SPARES)
-            admit(others[best])
-            rest = trial.may_win(others, bound, slice(None)) & ~best
-            return others[rest], bound[rest]
-
-        if self._weight and len(others) * end > CHEAP_CELLS:
-            others, _ = admit_best(self._bonus[others])  # as no probability is above 1
-        rivals = []
-        while len(others) * end > CHEAP_CELLS:
-            bound = self._scores(others, places[end - 1 : end])[:, 0]
-            if end == len(places):
-                others, bound = admit_best(bound)
-            # Scores climb steeply over the first places, so each halving of k gets its own bound.
-            half = max(places[end - 1] // 2 - places[0] + 1, 0)
-            is_rival = trial.may_win(others, bound, slice(half, end))
-            rivals.append(others[is_rival])
-            others, end = others[trial.may_win(others, bound, slice(half)) & ~is_rival], half
-        admit(np.concatenate((*rivals, others)))
-        return trial.winners
+    def _contenders(self, places: Ints, items: Ints) -> Ints:
+        at_first, at_last = self._scores(items, places[:: len(places) - 1])
+        bar = np.partition(at_first, -len(places))[-len(places)]
+        may_win: Bools = at_last >= bar
+        if np.count_nonzero(tied := at_last == bar) > len(places):
+            weakest = len(places) - np.count_nonzero(at_first > bar) - 1
+            worst = np.partition(self._mean_rank[items[at_first == bar]], weakest)[weakest]
+            may_win[tied] = self._mean_rank[items[tied]] <= worst
+        return items[may_win]
 
     def _scores(self, items: Ints, places: Ints) -> Floats:
+        """A row a place and a column an item."""
         if self._weight == 1:
-            return np.repeat(self._bonus[items, None], len(places), axis=1)
-        logs = np.minimum(self._posterior.log_at_most(items, places), 0, dtype=float, order="C")
-        logs *= 1 - self._weight
-        logs += self._bonus[items, None]
-        return logs
+            return np.tile(self._bonus[items], (len(places), 1))
+        logs = np.asarray(self._posterior.log_at_most(items, places), np.float64, "C")
+        return _weigh(logs, 1.0 - self._weight, self._bonus, items)
 
 
-class _Trial:
-    """The contest for a block of places among the items admitted so far."""
-
-    def __init__(self, size: int, mean_rank: Floats) -> None:
-        self._mean_rank = mean_rank
-        self.winners: Ints = np.empty(0, np.int64)
-        self._bars: Floats = np.empty(0)
-        self._items, self._scores = self.winners, np.empty((0, size))
-
-    def admit(self, items: Ints, scores: Floats) -> None:
-        self._items = np.concatenate((self._items, items))
-        self._scores = np.concatenate((self._scores, scores))
-        self.winners, self._bars = _pick(self._scores, self._items, self._mean_rank)
-
-    def may_win(self, items: Ints, bound: Floats, span: slice) -> Bools:
-        """Whether items that score at most `bound` might take a place within the span."""
-        lowest = self._bars[span].min(initial=np.inf)
-        may: Bools = bound > lowest
-        if len(tied := np.flatnonzero(bound == lowest)):
-            weakest = self.winners[span][self._bars[span] == lowest]
-            may[tied] = self._mean_rank[items[tied]] <= self._mean_rank[weakest].max()
-        return may
-
-
-def _leaders(score: Floats, mean_rank: Floats, count: int) -> Bools:
-    """Mark the `count` best, by score and then by mean rank."""
-    cut = max(len(score) - count, 0)
-    bar = np.partition(score, cut)[cut]
-    best: Bools = score > bar
-    tied = np.flatnonzero(score == bar)
-    missing = len(score) - cut - np.count_nonzero(best)
-    best[tied[np.argpartition(mean_rank[tied], missing - 1)[:missing]]] = True
-    return best
+def _is_costly(places: Ints, items: Ints) -> bool:
+    return len(places) > PARTS and len(places) * len(items) > CHEAP_CELLS
 
 
 @kernel
-def _pick(scores: Floats, items: Ints, mean_rank: Floats) -> tuple[Ints, Floats]:
-    """For each column in turn, the best item not yet taken, and its score."""
-    taken = np.zeros(len(items), np.bool_)
-    winners, best_scores = np.empty(scores.shape[1], np.int64), np.empty(scores.shape[1])
-    for place in range(len(winners)):
+def _weigh(logs: Floats, weight: float, bonus: Floats, items: Ints) -> Floats:
+    scores = np.empty(logs.shape[::-1])
+    for place in range(len(scores)):
+        for at in range(len(items)):
+            scores[place, at] = weight * min(logs[at, place], 0.0) + bonus[np.uintp(items[at])]
+    return scores
+
+
+@kernel
+def _pick(scores: Floats, items: Ints, mean_rank: Floats) -> Ints:
+    """For each row in turn, the best item not yet taken. It spoils the scores."""
+    winners = np.empty(len(scores), np.int64)
+    for place in range(len(scores)):
         best, best_score = -1, -np.inf
-        for row, item in enumerate(items):
-            score = scores[row, place]
-            if taken[row] or score < best_score:
-                continue
-            if (
+        for at in range(len(items)):
+            score, item = scores[place, at], items[at]
+            if score >= best_score and (
                 best < 0
                 or score > best_score
                 or (mean_rank[item], item) < (mean_rank[items[best]], items[best])
             ):
-                best, best_score = row, score
-        winners[place], best_scores[place], taken[best] = items[best], best_score, True
-    return winners, best_scores
+                best, best_score = at, score
+        winners[place] = items[best]
+        for later in range(place + 1, len(scores)):
+            scores[later, best] = np.nan  # which is never at least any score
+    return winners

@@ -45,8 +45,7 @@ def by_definition(posterior, log_interest, weight):
     return np.array(order)
 
 
-# The second tuning leaves the trial no slack, so that the pruning decides many places.
-@pytest.mark.parametrize("tuning", [{"BLOCK": cp.BLOCK}, {"SPARES": 0, "CHEAP_CELLS": 0}], ids=str)
+@pytest.mark.parametrize("cheap_cells", [cp.CHEAP_CELLS, 0])  # with 0, all that can be is pruned
 @pytest.mark.parametrize("weight", [0, 0.3, 0.95, 1])
 @pytest.mark.parametrize(
     ("kind", "noise"), [(CountedRanks, 0), (CountedRanks, 0.3), (CountedRanks, 3), (SmoothRanks, 1)]
@@ -54,7 +53,7 @@ def by_definition(posterior, log_interest, weight):
 @settings(max_examples=3, derandomize=True, deadline=None, database=None)
 @given(seed=st.integers(0, 2**32), n_items=st.integers(1, 400))
 @example(seed=1, n_items=300)
-def test_pages_are_cut_from_the_one_order(seed, kind, n_items, noise, weight, tuning):
+def test_pages_are_cut_from_the_one_order(seed, kind, n_items, noise, weight, cheap_cells):
     rng = np.random.default_rng(seed)
     posterior = kind(rng, n_items, noise)
     log_interest = np.maximum(rng.normal(size=n_items).round(1), 0)
@@ -64,7 +63,7 @@ def test_pages_are_cut_from_the_one_order(seed, kind, n_items, noise, weight, tu
     for share, n, offset in (1, n_items + 5, 0), (1, 1, 0), (0.5, 10, 7), (0.01, 10, 0), (0, 3, 0):
         wanted = rng.random(n_items) < share
         expected = order[wanted[order]][offset : offset + n]
-        with patch.multiple(cp, **tuning):
+        with patch.object(cp, "CHEAP_CELLS", cheap_cells):
             assert ranking.page(wanted, n, offset).tolist() == expected.tolist()
 
 
@@ -72,4 +71,13 @@ def test_a_first_page_reads_little_of_a_large_catalogue():
     n_items = 50_000
     posterior = CountedRanks(np.random.default_rng(0), n_items, noise=0.1)
     assert len(CPRanking(posterior).page(np.ones(n_items, bool), 10)) == 10
-    assert posterior.cells < 2 * n_items
+    assert posterior.cells < 3 * n_items
+
+
+def test_the_whole_order_of_a_large_catalogue_reads_few_scores_a_place():
+    n_items = 20_000
+    posterior = SmoothRanks(np.random.default_rng(0), n_items, noise=0.1)
+    log_interest = np.random.default_rng(1).normal(size=n_items)
+    order = CPRanking(posterior, log_interest, 0.8).page(np.ones(n_items, bool), n_items)
+    assert len(set(order.tolist())) == n_items
+    assert posterior.cells < 300 * n_items
