@@ -18,7 +18,7 @@ def recommend(
     shelf: Shelf, user: str | None, members: Sequence[Statements], options: lists.RecommendOptions
 ) -> lists.Recommendations:
     """What to show one person or a group next. Nothing that any member assessed is listed."""
-    allowed = shelf.catalogue.allowed(options) & ~_assessed(shelf, members)
+    allowed = shelf.catalogue.allowed(options)
     source: lists.Source = "popular"
     entries = []
     if shelf.fit is not None:
@@ -30,7 +30,9 @@ def recommend(
         )
         known = any(person.source(options.interest) == "posterior" for person in people)
         source = "posterior" if known else "consensus"
-    items = shelf.listed(entries) + shelf.fillers(allowed, options)
+    items = shelf.listed(entries)
+    if len(items) < options.n:
+        items += shelf.fillers(allowed & ~_assessed(shelf, members), options)
     return lists.Recommendations(user=user, fit=shelf.fit_id, source=source, items=items)
 
 

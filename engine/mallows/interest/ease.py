@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from mallows.arrays import Array, Bools, Floats, Ints
-from mallows.compiling import kernel
+from mallows.compiling import inlined, kernel
 from mallows.interest.liking import liked_entries, liking_threshold
 from mallows.options import ModelName
 from mallows.preferences.table import Preferences
@@ -42,6 +42,8 @@ class Interest:
         self._threshold = threshold
         squares = np.einsum("ir,ir->i", self._factors, self._factors, dtype=np.int64)
         self._leverage = np.minimum(squares / UNIT**2, 0.999)
+        self._gain = 1 / (1 - self._leverage)
+        self._floor = FLOOR + POPULARITY_WEIGHT * popularity.astype(np.float64)
 
     @classmethod
     def fit(cls, preferences: Preferences, runtime: Runtime) -> Self:
@@ -81,45 +83,69 @@ class Interest:
         if len(preferences.item) == 0:
             return self._popularity.astype(np.float64) + FLOOR
         weights = _weights(liked_entries(preferences, self._threshold))
-        taste = np.einsum("h,hr->r", weights, self._factors[preferences.item])
-        scores = _products(self._factors, np.rint(taste).astype(np.int32))
+        taste = np.einsum("h,hr->r", weights, self._factors.take(preferences.item, axis=0))
+        scores = _products(self._factors, taste)
         scores[preferences.item] -= weights * self._leverage[preferences.item]
-        scores /= 1 - self._leverage
+        scores *= self._gain
         np.maximum(scores, 0, out=scores)
-        scores += FLOOR + POPULARITY_WEIGHT * self._popularity
+        scores += self._floor
         return scores
 
     def because(self, preferences: Preferences, items: Ints) -> list[list[int]]:
         """For each item, the few that this user liked which add most to its score."""
         liked = preferences.item[liked_entries(preferences, self._threshold)]
-        effects, causes = (self._factors[rows].astype(np.float32) for rows in (items, liked))
-        pull = np.einsum("ir,hr->ih", effects, causes)
-        pull[np.asarray(items)[:, None] == liked] = 0
-        strongest = np.argsort(-pull, axis=1, kind="stable")[:, :MAX_REASONS]
-        return [
-            liked[best[row[best] > 0]].tolist() for row, best in zip(pull, strongest, strict=True)
-        ]
+        causes = _strongest(self._factors, np.asarray(items, np.int64, "C"), liked)
+        return [[cause for cause in row if cause >= 0] for row in causes.tolist()]
 
     def similar(self, item: int, n: int) -> tuple[Ints, Floats]:
         """Up to n items that go with this one, closest first, and their partial correlations."""
-        shared = _products(self._factors, self._factors[item].astype(np.int32))
+        shared = _products(self._factors, self._factors[item].astype(np.float32))
         correlation = shared / np.sqrt((1 - self._leverage) * (1 - self._leverage[item]))
         correlation[item] = 0
-        related = np.flatnonzero(correlation > 0)
+        bar = np.partition(correlation, -n)[-n] if 0 < n < len(correlation) else 0
+        related = np.flatnonzero((correlation > 0) & (correlation >= bar))
         closest = related[np.argsort(-correlation[related], kind="stable")[:n]]
         return closest, np.minimum(correlation[closest], 1).astype(np.float64)
 
 
 @kernel
-def _products(factors: Ints, vector: Ints) -> Floats:
-    """F·vector. Sums of integers vectorise, and are the same on every machine."""
-    products = np.empty(len(factors))
+def _products(factors: Ints, vector: Floats) -> Floats:
+    """F·vector. The vector is scaled to the length `UNIT`, and rounded like a row of F."""
+    squares = 0.0
+    for value in vector:
+        squares += value * np.float64(value)
+    scale = UNIT / max(np.sqrt(squares), 1)
+    row = np.empty((1, len(vector)), np.int16)
+    for direction, value in enumerate(vector):
+        row[0, direction] = np.rint(value * scale)
+    products, unit = np.empty(len(factors)), 1 / (scale * UNIT**2)
     for item in range(len(factors)):
-        total = 0
-        for direction in range(len(vector)):
-            total += factors[item, direction] * vector[direction]
-        products[item] = total / UNIT**2
+        products[item] = unit * _dot(factors, item, row, 0)
     return products
+
+
+@kernel
+def _strongest(factors: Ints, items: Ints, liked: Ints) -> Ints:
+    """For each item, the other liked ones with the largest positive products, and then −1."""
+    causes = np.full((len(items), MAX_REASONS + 1), -1)
+    pulls = np.zeros(causes.shape, np.int32)
+    for cause in liked:
+        for at, item in enumerate(items):
+            pull, place = _dot(factors, item, factors, cause), MAX_REASONS
+            while place and pull > pulls[at, place - 1] and cause != item:
+                pulls[at, place], causes[at, place] = pulls[at, place - 1], causes[at, place - 1]
+                place -= 1
+            pulls[at, place], causes[at, place] = pull, cause
+    return causes[:, :MAX_REASONS]
+
+
+@inlined
+def _dot(first: Ints, row: int, second: Ints, second_row: int) -> np.int32:
+    """No row is much longer than `UNIT`, so 32 bits hold the sum, which is alike everywhere."""
+    total = np.int32(0)
+    for column in range(first.shape[1]):
+        total = np.int32(total + np.int32(first[row, column]) * second[second_row, column])
+    return total
 
 
 def _rank(users: int, items: int) -> int:

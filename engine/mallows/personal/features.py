@@ -35,7 +35,7 @@ def features_of(preferences: Preferences) -> Features:
 
 def history_features(items: Ints, projection: Floats, offset: Floats) -> Floats:
     """The features of a user who assessed these items; with none, those of the average user."""
-    features = projection[items].sum(axis=0) / np.sqrt(len(items) + 1) + offset
+    features = projection.take(items, axis=0).sum(axis=0) / np.sqrt(len(items) + 1) + offset
     return np.append(1, features if len(items) else 0 * offset).astype(np.float32)
 
 

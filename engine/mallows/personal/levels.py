@@ -6,7 +6,7 @@ is blurred once. That costs O(n), where summing n distribution functions at each
 
 import numpy as np
 
-from mallows.arrays import Bools, Floats
+from mallows.arrays import Bools, Floats, Ints
 from mallows.compiling import hot_kernel, kernel
 from mallows.personal.scores import Scores
 
@@ -22,11 +22,13 @@ class Lattice:
         narrowest, widest = scores.spread.min(), scores.spread.max()
         lowest = min(scores.mean.min() - REACH * widest, scores.drawn.min(initial=np.inf))
         highest = max(scores.mean.max() + REACH * widest, scores.drawn.max(initial=-np.inf))
-        self._step = max(narrowest / STEPS_PER_SD, (highest - lowest) / MOST_LEVELS)
-        self.levels = lowest + self._step * np.arange(-1, (highest - lowest) / self._step + 2)
-        self._rows = np.log(scores.spread / narrowest) / np.log(SD_RATIO)
-        self._columns = self._position(scores.mean)
-        self._widths = narrowest / self._step * SD_RATIO ** np.arange(int(self._rows.max()) + 2)
+        step = max(narrowest / STEPS_PER_SD, (highest - lowest) / MOST_LEVELS)
+        self.levels = lowest + step * np.arange(-1, (highest - lowest) / step + 2)
+        self._rows = np.log(scores.spread * (1 / narrowest))
+        self._rows *= 1 / np.log(SD_RATIO)
+        self._origin, self._density = self.levels[0], 1 / step
+        self._columns = (scores.mean - self._origin) * self._density
+        self._widths = narrowest / step * SD_RATIO ** np.arange(int(self._rows.max()) + 2)
 
     def count_normal(self, marked: Bools) -> Floats:
         """At each level, the expected number of the marked items above it."""
@@ -36,28 +38,55 @@ class Lattice:
 
     def count_drawn(self, drawn: Floats) -> Floats:
         """At each level, the average number of a row's scores above it."""
-        nearest = (self._position(drawn).ravel() + 0.5).astype(np.intp)
-        return _count_above(np.bincount(nearest, minlength=len(self.levels)) / len(drawn))
+        counts = np.zeros(len(self.levels))
+        _tally(counts, drawn.ravel(), self._origin, self._density)
+        return _count_above(counts / len(drawn))
 
     def expect(self, values: Floats) -> Floats:
         """For each item, the expectation of a function of its score, given at each level."""
-        table = _blur(np.tile(values, (len(self._widths), 1)), self._widths)
+        table = _blur(values[None].repeat(len(self._widths), axis=0), self._widths)
         expected = np.empty(len(self._rows))
         _read(table, self._rows, self._columns, expected)
         return expected
 
     def interpolate(self, values: Floats, scores: Floats) -> Floats:
         """A function that is given at each level, at these scores."""
-        return _interpolate(values, self._position(scores).ravel()).reshape(scores.shape)
+        found = _interpolate(values, scores.ravel(), self._origin, self._density)
+        return found.reshape(scores.shape)
 
-    def _position(self, scores: Floats) -> Floats:
-        position: Floats = (scores - self.levels[0]) / self._step
-        return position
+    def exceeded_by(self, places: Ints, above: Floats, size: int) -> Floats:
+        """For each place k, the level that k of `size` items exceed, given the counts `above`."""
+        return _levels_of(places, above, self.levels, size)
 
 
+@kernel
+def _levels_of(places: Ints, above: Floats, levels: Floats, size: int) -> Floats:
+    found = np.empty(len(places))
+    for at, place in enumerate(places):
+        low, high = 0, len(above) - 1
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (middle, high) if above[middle] > place else (low, middle)
+        share = min(max((above[low] - place) / (above[low] - above[high]), 0), 1)
+        level = levels[low] + share * (levels[high] - levels[low])
+        found[at] = -np.inf if place >= size else np.inf if place < 1 else level
+    return found
+
+
+@kernel
 def _count_above(mass: Floats) -> Floats:
-    above = np.cumsum(mass[::-1])[::-1]
-    return np.convolve(above, [0.5, 0.5])[1:]
+    """Half of the mass at a level counts as above it."""
+    above, total = np.empty(len(mass)), 0.0
+    for level in range(len(mass) - 1, -1, -1):
+        above[level] = total + mass[level] / 2
+        total += mass[level]
+    return above
+
+
+@hot_kernel
+def _tally(counts: Floats, scores: Floats, origin: float, density: float) -> None:
+    for score in scores:
+        counts[np.uint32((score - origin) * density + 0.5)] += 1
 
 
 @kernel
@@ -81,10 +110,10 @@ def _blur(table: Floats, widths: Floats) -> Floats:
 
 
 @kernel
-def _interpolate(values: Floats, positions: Floats) -> Floats:
-    result = np.empty(len(positions))
-    for at, position in enumerate(positions):
-        position = min(max(position, 0), len(values) - 1)
+def _interpolate(values: Floats, scores: Floats, origin: float, density: float) -> Floats:
+    result = np.empty(len(scores))
+    for at, score in enumerate(scores):
+        position = min(max((score - origin) * density, 0), len(values) - 1)
         below = min(int(position), len(values) - 2)
         result[at] = values[below] + (position - below) * (values[below + 1] - values[below])
     return result

@@ -18,6 +18,7 @@ from mallows.personal.rounds import TRACES, one_blas_thread
 from mallows.personal.scores import Scores
 from mallows.personal.summary import Summary, indifferent, summarise
 from mallows.personal.sweep import data_of
+from mallows.personal.tiles import Tiles
 from mallows.personal.top_lists import gives_order, spell_out_top_lists, spelled_out_size
 from mallows.personal.user import user_scores
 from mallows.preferences.orders import orders_of
@@ -32,6 +33,7 @@ class PersonalModel:
 
     def __init__(self, summary: Summary, traces: Floats) -> None:
         self._summary = summary._replace(loadings=padded_copy(summary.loadings))
+        self._tiles = Tiles.of(self._summary)
         self._traces = traces
 
     @classmethod
@@ -75,7 +77,7 @@ class PersonalModel:
         return [Cluster(1.0, ScoreRanking(scores, np.ones(len(mean), np.bool_)))]
 
     def user(self, preferences: Preferences) -> RankPosterior:
-        scores = user_scores(self._summary, preferences)
+        scores = user_scores(self._summary, self._tiles, preferences)
         if preferences.has_known_ranks[0]:
             return PinnedRanking(scores, preferences.item, preferences.rank)
         return ScoreRanking(scores, np.ones(preferences.n_items, np.bool_))

@@ -3,28 +3,25 @@
 import numpy as np
 from scipy.special import log_ndtr
 
-from mallows.arrays import Floats
+from mallows.arrays import Floats, Ints
 from mallows.compiling import kernel
 
 LOWEST, HIGHEST, STEPS = -16, 9, 128
 _TABLE = log_ndtr(np.arange(LOWEST * STEPS, HIGHEST * STEPS + 2) / STEPS)
 
 
-def log_exceedances(means: Floats, spreads: Floats, levels: Floats) -> Floats:
-    """log P(a normal score exceeds a level), a row a score and a column a level."""
-    return _look_up(_TABLE, means, spreads, levels)
-
-
 @kernel
-def _look_up(table: Floats, means: Floats, spreads: Floats, levels: Floats) -> Floats:
-    """Below the table its first slope runs on, which keeps the order."""
-    logs = np.empty((len(means), len(levels)))
-    for row in range(len(means)):
-        scale = STEPS / spreads[row]
+def log_exceedances(means: Floats, spreads: Floats, items: Ints, levels: Floats) -> Floats:
+    """log P(a normal score exceeds a level), a row an item and a column a level.
+
+    Below the table its first slope runs on, which keeps the order.
+    """
+    logs = np.empty((len(items), len(levels)))
+    for row in range(len(items)):
+        mean, scale = means[np.uintp(items[row])], STEPS / spreads[np.uintp(items[row])]
         for column in range(len(levels)):
-            position = min((means[row] - levels[column]) * scale - LOWEST * STEPS, len(table) - 2)
-            below = int(max(position, 0))
-            logs[row, column] = table[below] + (position - below) * (
-                table[below + 1] - table[below]
-            )
+            position = min((mean - levels[column]) * scale - LOWEST * STEPS, len(_TABLE) - 2)
+            below = np.uint32(max(position, 0))
+            low, high = _TABLE[below], _TABLE[below + np.uint32(1)]
+            logs[row, column] = low + (position - below) * (high - low)
     return logs

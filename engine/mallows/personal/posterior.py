@@ -14,7 +14,7 @@ class ScoreRanking:
     def __init__(self, scores: Scores, members: Bools) -> None:
         self._scores, self._members = scores, members
         self._lattice = Lattice(scores) if np.count_nonzero(members) > FEW_ITEMS else None
-        self.ranks = self._ranks_among(members)
+        self.ranks = self._ranks_among(members, None)
         self.mean_rank = self.ranks.mean_rank()
 
     def log_at_most(self, items: Ints, places: Ints) -> Floats:
@@ -25,7 +25,9 @@ class ScoreRanking:
 
     def top_probability(self, items: Ints, top: int, among: Bools | None = None) -> Floats:
         among = self._members if among is None else among
-        ranks = self.ranks if np.array_equal(among, self._members) else self._ranks_among(among)
+        ranks = self.ranks
+        if not np.array_equal(among, self._members):
+            ranks = self._ranks_among(among, ranks if isinstance(ranks, ManyRanks) else None)
         probability, marked = np.zeros(len(items)), among[items]
         probability[marked] = np.exp(ranks.log_at_most(items[marked], np.array([top]))[:, 0])
         return probability
@@ -36,10 +38,10 @@ class ScoreRanking:
     def sample(self, items: Ints, draws: int) -> Floats:
         return self._scores.sample(items, draws)
 
-    def _ranks_among(self, among: Bools) -> FewRanks | ManyRanks:
+    def _ranks_among(self, among: Bools, like: ManyRanks | None) -> FewRanks | ManyRanks:
         if self._lattice is None or np.count_nonzero(among) <= FEW_ITEMS:
             return FewRanks(self._scores, among)
-        return ManyRanks(self._scores, self._lattice, among)
+        return ManyRanks(self._scores, self._lattice, among, like)
 
 
 class PinnedRanking:

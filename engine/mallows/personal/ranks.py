@@ -10,13 +10,16 @@ from scipy.constants import golden
 from scipy.special import ndtri
 
 from mallows.arrays import Bools, Floats, Ints
-from mallows.compiling import kernel
+from mallows.compiling import hot_kernel, kernel
 from mallows.personal.levels import Lattice
 from mallows.personal.normal import log_exceedances
 from mallows.personal.scores import Scores
 
 FEW_ITEMS = 48
 DRAWS = 2048
+_DEVIATES = ndtri(np.arange(1, DRAWS + 1) * golden % 1)
+"""One for all items of a draw, so that their counts keep their order. The golden ratio covers the
+normal evenly."""
 
 
 class CountedRanks:
@@ -24,7 +27,7 @@ class CountedRanks:
 
     def __init__(self, items: Ints, table: Ints, n: int) -> None:
         self._items, self._table = items, table
-        self._row = np.full(n, -1)
+        self._row = np.full(n, -1, np.int32)
         self._row[items] = np.arange(len(items))
 
     def covers(self, items: Ints) -> Bools:
@@ -32,11 +35,13 @@ class CountedRanks:
 
     def mean_rank(self, of_others: Floats | None = None) -> Floats:
         means = np.zeros(len(self._row)) if of_others is None else of_others
-        means[self._items] = self._table.mean(axis=1)
+        means[self._items] = self._table.sum(axis=1) / self._table.shape[1]
         return means
 
-    def log_at_most(self, items: Ints, places: Ints) -> Floats:
-        return _log_shares(self._table, self._row[items], places.astype(np.int64))
+    def log_at_most(self, items: Ints, places: Ints, of_others: Floats | None = None) -> Floats:
+        logs = np.zeros((len(items), len(places))) if of_others is None else of_others
+        _put_log_shares(logs, self._table, self._row, _longs(items), _longs(places))
+        return logs
 
     def quantiles(self, items: Ints, shares: Floats) -> Ints:
         draws = self._table.shape[1]
@@ -58,38 +63,42 @@ class FewRanks(CountedRanks):
 
 
 class ManyRanks:
-    def __init__(self, scores: Scores, lattice: Lattice, among: Bools) -> None:
-        self._scores, self._lattice, self._size = scores, lattice, int(among.sum())
-        normal = among.copy()
-        normal[scores.drawn_items] = False
-        items = scores.drawn_items[among[scores.drawn_items]]
-        drawn = scores.drawn.compress(among[scores.drawn_items], axis=1)
-        self._above, table = lattice.count_normal(normal), np.zeros((0, 1), np.int32)
-        if len(items):
+    def __init__(
+        self, scores: Scores, lattice: Lattice, among: Bools, like: "ManyRanks | None" = None
+    ) -> None:
+        """`like` ranks the same scores among other items. Often they differ only in drawn ones."""
+        self._scores, self._lattice, self._size = scores, lattice, int(np.count_nonzero(among))
+        self._normal: Bools = among.copy()
+        self._normal[scores.drawn_items] = False
+        if like is not None and np.array_equal(like._normal, self._normal):
+            self._normal_above: Floats = like._normal_above
+        else:
+            self._normal_above = lattice.count_normal(self._normal)
+        self._above, table = self._normal_above, np.zeros((0, 1), np.int32)
+        is_among = among[scores.drawn_items]
+        if len(items := scores.drawn_items[is_among]):
+            drawn = scores.drawn if is_among.all() else scores.drawn.compress(is_among, axis=1)
             expected = lattice.interpolate(self._above, drawn)
             table = _ranks_of_drawn(scores, drawn, expected, self._size)
-            self._above += lattice.count_drawn(drawn)
+            self._above = self._above + lattice.count_drawn(drawn)
         self._counted = CountedRanks(items, table, len(among))
 
     def mean_rank(self) -> Floats:
         # An item is above its own level half of the time.
-        means = self._lattice.expect(self._above) + 0.5
-        return self._counted.mean_rank(np.clip(means, 1, self._size))
+        means = self._lattice.expect(self._above + 0.5)
+        return self._counted.mean_rank(means.clip(1, self._size, out=means))
 
     def log_at_most(self, items: Ints, places: Ints) -> Floats:
-        levels = np.interp(places, self._above[::-1], self._lattice.levels[::-1])
-        levels[places >= self._size], levels[places < 1] = -np.inf, np.inf
-        logs = log_exceedances(self._scores.mean[items], self._scores.spread[items], levels)
-        if len(counted := np.flatnonzero(self._counted.covers(items))):
-            logs[counted] = self._counted.log_at_most(items[counted], places)
-        return logs
+        levels = self._lattice.exceeded_by(_longs(places), self._above, self._size)
+        logs = log_exceedances(self._scores.mean, self._scores.spread, _longs(items), levels)
+        return self._counted.log_at_most(items, places, logs)
 
     def quantiles(self, items: Ints, shares: Floats) -> Ints:
         mean, spread = self._scores.mean[items, None], self._scores.spread[items, None]
         above = self._lattice.interpolate(self._above, mean - spread * ndtri(shares))
-        ranks: Ints = np.clip(np.ceil(above), 1, self._size).astype(np.int64)
-        counted = self._counted.covers(items)
-        ranks[counted] = self._counted.quantiles(items[counted], shares)
+        ranks: Ints = np.ceil(above).clip(1, self._size).astype(np.int64)
+        if (counted := self._counted.covers(items)).any():
+            ranks[counted] = self._counted.quantiles(items[counted], shares)
         return ranks
 
     def sample(self, items: Ints, draws: int) -> Floats:
@@ -99,10 +108,7 @@ class ManyRanks:
 
 def _ranks_of_drawn(scores: Scores, drawn: Floats, expected: Floats, size: int) -> Ints:
     """`expected` counts the normal items above each drawn score; the real count varies about it."""
-    # All items of a draw share one deviate, so that their counts keep their order. The deviates
-    # follow the golden ratio, which covers the normal evenly.
-    deviates = ndtri(np.arange(1, len(drawn) + 1) * golden % 1)
-    table = _rank_table(np.argsort(drawn), expected, deviates, size - drawn.shape[1])
+    table = _rank_table(np.argsort(drawn), expected, _DEVIATES, size - drawn.shape[1])
     table.sort()
     # Sorting each quantile across the items takes the Monte Carlo error out of their order.
     return np.sort(table, axis=0) if scores.is_sorted else table
@@ -121,16 +127,23 @@ def _rank_table(orders: Ints, expected: Floats, deviates: Floats, others: int) -
     return table
 
 
-@kernel
-def _log_shares(table: Ints, rows: Ints, places: Ints) -> Floats:
-    """The log of the share of each sorted row that is at most each place."""
-    logs = np.empty((len(rows), len(places)))
-    for row in range(len(rows)):
-        for column in range(len(places)):
-            count = 0
-            for rank in table[rows[row]]:
-                if rank > places[column]:
-                    break
+@hot_kernel
+def _put_log_shares(logs: Floats, table: Ints, rows: Ints, items: Ints, places: Ints) -> None:
+    """For each item that has a sorted row, the log of its share that is at most each place."""
+    draws = table.shape[1]
+    for at in range(len(items)):
+        row, count, log = rows[np.uintp(items[at])], 0, -np.inf
+        for column in range(len(places) if row >= 0 else 0):
+            before = count
+            while count < draws and table[row, count] <= places[column]:
                 count += 1
-            logs[row, column] = np.log(count / table.shape[1])
-    return logs
+            while count and table[row, count - 1] > places[column]:
+                count -= 1
+            if count != before:
+                log = np.log(count / draws)
+            logs[at, column] = log
+
+
+def _longs(values: Ints) -> Ints:
+    """The one type for which the kernels are compiled."""
+    return np.asarray(values, np.int64, "C")

@@ -12,7 +12,9 @@ MOST_UNLISTED = 250
 
 def gives_order(preferences: Preferences) -> Bools:
     """Which users put some item above another, once their top lists are spelled out."""
-    ordered = (preferences.tier_counts > 1) | (np.diff(preferences.edge_start) > 0)
+    ordered: Bools = (preferences.tier_counts > 1) | (preferences.edge_counts > 0)
+    if not preferences.rank.any():
+        return ordered
     return ordered | (_unlisted_counts(preferences, _top_lengths(preferences)) > 0)
 
 
@@ -24,6 +26,8 @@ def spelled_out_size(preferences: Preferences) -> int:
 
 def spell_out_top_lists(preferences: Preferences, rng: np.random.Generator) -> Preferences:
     """Add unlisted items as a last tier. Known ranks after a gap join it, chained by edges."""
+    if not preferences.rank.any():
+        return preferences
     tops = _top_lengths(preferences)
     added = _unlisted_counts(preferences, tops)
     if not added.any():
@@ -42,7 +46,7 @@ def spell_out_top_lists(preferences: Preferences, rng: np.random.Generator) -> P
 
     chained = np.flatnonzero(after_gap[:-1] & after_gap[1:] & (users[:-1] == users[1:]))
     chains = np.column_stack((preferences.item[chained], preferences.item[chained + 1]))
-    edge_users = np.repeat(np.arange(len(sizes)), np.diff(preferences.edge_start))
+    edge_users = np.repeat(np.arange(len(sizes)), preferences.edge_counts)
     edge_users = np.concatenate((edge_users, users[chained]))
     by_user = np.argsort(edge_users, kind="stable")
     return Preferences(

@@ -7,7 +7,7 @@ import numpy as np
 from mallows.arrays import Floats
 from mallows.compiling import hot_kernel, kernel
 from mallows.personal.features import history_features
-from mallows.personal.lanes import LANES, add_scaled, dot, padded_rows
+from mallows.personal.lanes import add_scaled, padded_rows
 from mallows.personal.latent import move_scores, starting_scores
 from mallows.personal.ranks import FEW_ITEMS
 from mallows.personal.regression import (
@@ -20,6 +20,7 @@ from mallows.personal.regression import (
 )
 from mallows.personal.scores import Scores
 from mallows.personal.summary import Summary
+from mallows.personal.tiles import Tiles
 from mallows.personal.top_lists import gives_order, spell_out_top_lists
 from mallows.preferences.orders import Orders, orders_of
 from mallows.preferences.table import Preferences
@@ -30,26 +31,26 @@ WORK = 6000
 """Draws × items. A long history pins the taste down, so it needs fewer draws."""
 
 
-def user_scores(summary: Summary, preferences: Preferences) -> Scores:
+def user_scores(summary: Summary, tiles: Tiles, preferences: Preferences) -> Scores:
     said = preferences.item, preferences.tier, preferences.edge
     seed = zlib.crc32(np.concatenate(said, axis=None, dtype="<i4").tobytes())
     rng = np.random.default_rng(seed)
     features = history_features(preferences.item, summary.projection, summary.offset)
-    prior_mean = np.einsum("if,f->i", summary.means, features)
+    has_known_ranks = preferences.has_known_ranks[0]
 
     width = summary.loadings.shape[1]
     if gives_order(preferences)[0]:
         orders = orders_of(spell_out_top_lists(preferences, rng))
         items = orders.item
+        prior_mean = np.einsum("if,f->i", summary.means.take(items, axis=0), features)
         taste, covariance, tastes, drawn = _draw(orders, summary.loadings, prior_mean, rng)
     else:
         items, drawn = np.zeros(0, np.int32), np.zeros((MOST_DRAWS, 0))
         taste, covariance = np.zeros(width), np.eye(width)
         tastes = rng.standard_normal((MOST_DRAWS, width), np.float32)
-    shift, variance = _project(summary.loadings, taste, covariance)
-    mean, spread = prior_mean + shift, np.sqrt(summary.noise**2 + variance)
+    mean, spread = tiles.moments(features, taste, covariance)
 
-    if preferences.has_known_ranks[0] and preferences.n_items > FEW_ITEMS:
+    if has_known_ranks and preferences.n_items > FEW_ITEMS:
         kept = np.zeros(0, int)  # listed items have their ranks, and the unlisted were a sample
     elif len(items) == len(preferences.item):
         kept = np.lexsort((-mean[items], preferences.tier))
@@ -63,7 +64,7 @@ def user_scores(summary: Summary, preferences: Preferences) -> Scores:
         tastes - tastes.mean(axis=0),
         items[kept],
         drawn.take(kept, axis=1),
-        len(preferences.edge) == 0 and not preferences.has_known_ranks[0],
+        len(preferences.edge) == 0 and not has_known_ranks,
         seed,
     )
 
@@ -74,7 +75,7 @@ def _draw(
     """The mean and covariance of z, and draws of z and of y. Rows are laid out as in a sweep."""
     size, width = len(orders.item), loadings.shape[1]
     items = padded_rows(size, width)
-    items[:], items[:, -2], items[:, -1] = loadings[orders.item], prior_mean[orders.item], 1
+    items[:], items[:, -2], items[:, -1] = loadings.take(orders.item, axis=0), prior_mean, 1
     user = padded_rows(1, width)
     user[0, -2] = 1
     precision = np.ones(width, np.float32)
@@ -89,11 +90,26 @@ def _draw(
     scores = starting_scores(local, rng)
     run = _run_chain(local, scores, user, items, system, precision, WARM_UP + draws, rng)
     evidence, tastes, drawn = (rows[WARM_UP:] for rows in run)
-    # Given y, z is normal. Averaging those normals leaves far less error than the draws of z have.
-    centres = np.einsum("dr,rs->ds", evidence, covariance)
-    mean = centres.mean(axis=0)
-    covariance += np.einsum("dr,ds->rs", centres - mean, centres - mean) / draws
-    return mean, covariance, tastes, drawn
+    return (*_pooled_normal(evidence, covariance), tastes, drawn)
+
+
+@kernel
+def _pooled_normal(evidence: Floats, covariance: Floats) -> tuple[Floats, Floats]:
+    """Given y, z is normal. Averaging those normals leaves far less error than z's draws have."""
+    draws, width = evidence.shape
+    centres, mean = np.zeros((draws, width)), np.zeros(width)
+    for draw in range(draws):
+        for row in range(width):
+            for column in range(width):
+                centres[draw, column] += evidence[draw, row] * covariance[row, column]
+        for column in range(width):
+            mean[column] += centres[draw, column] / draws
+    for draw in range(draws):
+        for row in range(width):
+            gap = (centres[draw, row] - mean[row]) / draws
+            for column in range(width):
+                covariance[row, column] += gap * (centres[draw, column] - mean[column])
+    return mean, covariance
 
 
 @hot_kernel
@@ -132,29 +148,3 @@ def _run_chain(
         for entry in range(size):
             drawn[draw, entry] = scores[entry] - user[0, width - 1]
     return evidence, tastes, drawn
-
-
-def _project(loadings: Floats, taste: Floats, covariance: Floats) -> Floats:
-    """The mean and the variance of loadings·z, for every item."""
-    width = len(taste)
-    moments, result = padded_rows(width + 1, width), np.empty((2, len(loadings)))
-    moments[:-1], moments[-1] = covariance, taste
-    _project_rows(loadings, moments, padded_rows(LANES, width), result)
-    return result
-
-
-@hot_kernel
-def _project_rows(loadings: Floats, moments: Floats, products: Floats, result: Floats) -> None:
-    """Items go a block at a time, so that no addition waits for the one before it."""
-    n, width = loadings.shape
-    for first in range(0, n, LANES):
-        block = min(LANES, n - first)
-        for row in range(block):
-            for column in range(width):
-                products[row, column] = 0
-        for column in range(width - 2):
-            for row in range(block):
-                add_scaled(products, row, loadings[first + row, column], moments, column)
-        for row in range(block):
-            result[0, first + row] = dot(loadings, first + row, moments, width)
-            result[1, first + row] = dot(loadings, first + row, products, row)

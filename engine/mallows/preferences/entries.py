@@ -16,7 +16,7 @@ def edge_entries(preferences: Preferences) -> Ints:
     if len(preferences.edge) == 0:
         return np.zeros((0, 2), np.int64)
     keys = entry_users(preferences) * preferences.n_items + preferences.item
-    users = np.repeat(np.arange(preferences.n_users), np.diff(preferences.edge_start))
+    users = np.repeat(np.arange(preferences.n_users), preferences.edge_counts)
     order = np.argsort(keys)
     wanted = users[:, None] * preferences.n_items + preferences.edge
     return order[np.searchsorted(keys[order], wanted)]

@@ -41,7 +41,11 @@ class Preferences(NamedTuple):
     @property
     def sizes(self) -> Ints:
         """How many items each user assessed."""
-        return np.diff(self.start)
+        return self.start[1:] - self.start[:-1]
+
+    @property
+    def edge_counts(self) -> Ints:
+        return self.edge_start[1:] - self.edge_start[:-1]
 
     @property
     def tier_counts(self) -> Ints:
@@ -54,7 +58,7 @@ class Preferences(NamedTuple):
     @property
     def informative(self) -> Bools:
         """Which users said anything about order."""
-        return (self.tier_counts > 1) | (np.diff(self.edge_start) > 0) | self.has_known_ranks
+        return (self.tier_counts > 1) | (self.edge_counts > 0) | self.has_known_ranks
 
     @property
     def complete(self) -> Bools:
@@ -79,10 +83,9 @@ class Preferences(NamedTuple):
         )
 
     def _of_last_entry(self, column: Ints, missing: int) -> Ints:
-        values = np.full(self.n_users, missing, column.dtype)
-        filled = self.sizes > 0
-        values[filled] = column[self.start[1:][filled] - 1]
-        return values
+        if not len(column):
+            return np.full(self.n_users, missing, column.dtype)
+        return np.where(self.sizes, column[self.start[1:] - 1], missing)
 
 
 def _take_rows(start: Ints, rows: Ints) -> tuple[Ints, Ints]:
