@@ -1,6 +1,7 @@
 """Throughput and latency beside their targets. Each function yields (what, measured, target)."""
 
 import itertools
+import random
 import sys
 import threading
 import time
@@ -12,11 +13,12 @@ from benchmarks.serving.load import CONNECTIONS, at_steady_rate, connected, wrk
 from benchmarks.serving.stores import HEAVY_USER, MOVIE_JOB, serving, simulated
 from mallows_service.demo import movielens_files
 from tests.postgres import free_port
-from tests.processes import Command, eventually, run_fit
+from tests.processes import Command, eventually, run_fit, start_fit, wait_for_fit
 
 USERS = 671
 A_USER = f'"GET", "/recommend/" .. (n % {USERS} + 1)'
 ROUNDS = 3
+MANY_USERS = 100_000
 
 
 def measure(postgres):
@@ -24,7 +26,8 @@ def measure(postgres):
         for name, options in ("movie job", MOVIE_JOB), ("all movies", {}):
             run_fit(server.http, **options)
             yield from after_a_rating(server, name, range(1, USERS + 1), "p50 ≤ 5, p99 ≤ 25")
-            yield from during_a_refit(server, name, options)
+            for repeats in True, False:
+                yield from during_a_refit(server, name, options, repeats)
         yield from repeat_users(server, "≥ 20%" if postgres else "≥ 35%")
         yield from writes(server)
     with serving(postgres, simulated(3000, 10_000, 300_000)) as server:
@@ -54,8 +57,7 @@ def repeat_users(server, target):
 def after_a_rating(server, name, users, target):
     times = []
     with connected(server) as connection:
-        _, known = connection.timed("GET", "/consensus?n=100")
-        items = itertools.cycle(entry["item"] for entry in known["clusters"][0]["items"])
+        items = itertools.cycle(_leading_items(connection))
         for user, item in zip(users, items, strict=False):
             rating = {"user": user, "item": item, "rating": 4}
             connection.timed("POST", "/ratings", {"ratings": [rating]})
@@ -63,38 +65,51 @@ def after_a_rating(server, name, users, target):
     yield f"First request after a rating, {name}, ms", _percentiles(times), target
 
 
-def during_a_refit(server, name, options):
-    """It goes on for five seconds past the swap, in which every user's list is computed anew."""
+def during_a_refit(server, name, options, repeats):
+    """It goes on for five seconds past the swap, in which every user's list is computed anew.
+
+    Without `repeats` no URL comes twice, so every list is computed, as if all users were distinct.
+    """
     over = threading.Event()
 
     def refit():
         try:
-            location = server.http.post("/admin/fits", json=options | {"seed": 1}).headers[
-                "location"
-            ]
-            eventually(lambda: server.http.get(location).json()["finished_at"], 900, every=0.5)
+            fit = start_fit(server.http, **options, seed=1)
+            wait_for_fit(server.http, fit, seconds=900)
             time.sleep(5)
         finally:
             over.set()
 
     threading.Thread(target=refit).start()
-    paths = (f"/recommend/{user}" for user in itertools.cycle(range(1, USERS + 1)))
+    paths = (
+        f"/recommend/{number % USERS + 1}" + ("" if repeats else f"?visit={number}")
+        for number in itertools.count()
+    )
     times, fits = zip(*at_steady_rate(server, paths, 200, over.is_set), strict=True)
     assert len(set(fits)) == 2, "the new fit was not swapped in"
     shown = f"{_percentiles(times)}, worst {max(times):.0f}; {len(times):,} requests, no errors"
-    yield f"200 requests a second across a refit, {name}, ms", shown, "p99 ≤ 50"
+    load = "repeat users" if repeats else "none cached"
+    yield f"200 requests a second across a refit, {name}, {load}, ms", shown, "p99 ≤ 50"
 
 
 def measure_memory(postgres):
-    """Rows of (distinct users served, the API's resident MB)."""
-    with serving(postgres, movielens_files()) as server:
+    """Rows of (distinct users served, the API's resident MB). Each has ratings of their own."""
+    with serving(postgres, movielens_files()) as server, connected(server) as connection:
         run_fit(server.http, **MOVIE_JOB)
-        served = 0
-        for goal in range(0, 100_001, 25_000):
-            while served < goal:
-                request = f'"GET", "/recommend/visitor-{served}-" .. n'
-                served += int(5 * wrk(server.url, server.headers, request))
-            yield f"{served:,}", f"{server.process.memory_info().rss / 1e6:.0f}"
+        items, generator = _leading_items(connection), random.Random(0)
+        for user in range(MANY_USERS + 1):
+            if user % (MANY_USERS // 5) == 0:
+                yield f"{user:,}", f"{server.process.memory_info().rss / 1e6:.0f}"
+            if user % 100 == 0:
+                rows = [
+                    {"user": f"visitor {user + later}", "item": item, "rating": rating}
+                    for later in range(100)
+                    for rating, item in enumerate(generator.sample(items, 5))
+                ]
+                connection.timed("POST", "/ratings", {"ratings": rows})
+            assert (
+                connection.timed("GET", f"/recommend/visitor%20{user}")[1]["source"] == "posterior"
+            )
 
 
 def writes(server):
@@ -117,6 +132,11 @@ def writes(server):
                 elapsed += connection.timed("POST", "/ratings", {"ratings": rows})[0] / 1000
             rate = size * batches / elapsed
             yield f"Ratings a second, one client, {size:,} a request", f"{rate:,.0f}", target
+
+
+def _leading_items(connection):
+    _, consensus = connection.timed("GET", "/consensus?n=100")
+    return [entry["item"] for entry in consensus["clusters"][0]["items"]]
 
 
 def _percentiles(times):

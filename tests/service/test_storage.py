@@ -1,3 +1,4 @@
+import re
 import sqlite3
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from mallows_service.errors import SetupError, UnavailableError
 from mallows_service.settings import Settings
 from mallows_service.storage.database import Database
 from mallows_service.storage.migrate import open_database
+from mallows_service.storage.reading import OF_USER
 from mallows_service.storage.rules import exclude_writers, touch_users
 from mallows_service.storage.sql import Clock
 from mallows_service.storage.tables import catalogue, metadata
@@ -55,6 +57,17 @@ def test_a_read_sees_one_snapshot(database):
 def test_the_clock_gives_unix_seconds(database):
     with database.query() as connection:
         assert connection.scalar(select(Clock())) == pytest.approx(time.time(), abs=30)
+
+
+def test_look_ups_that_are_planned_on_tiny_tables_use_indexes(client, database):
+    rate(client, "ann", {"a": 1})
+    if not database.is_sqlite:
+        with database.write() as connection:
+            connection.execute(text("ANALYZE"))  # as autovacuum would
+    explain = "EXPLAIN QUERY PLAN" if database.is_sqlite else "EXPLAIN"
+    with database.query() as connection:
+        plan = connection.execute(text(f"{explain} {OF_USER}"), {"user": "ann"}).all()
+    assert not re.search(r"(SCAN|Seq Scan on) (users|items|ratings|compar|rank)", str(plan))
 
 
 def test_a_lock_gives_writers_a_503_and_holds_up_no_read(environment, request):

@@ -4,6 +4,7 @@ import asyncio
 from collections import OrderedDict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple, TypeVar
 
 from fastapi import Request, Response
 from pydantic import BaseModel
@@ -24,6 +25,14 @@ ENTRY_OVERHEAD = 500
 NOTHING = Statements([], [])
 
 Key = tuple[str, bytes, bool]
+Reply = TypeVar("Reply", bound=BaseModel)
+
+
+class Kept(NamedTuple):
+    stamp: Stamp
+    body: bytes
+    is_settled: bool
+    """If so, it outlasts most changes to the catalogue."""
 
 
 class ReplyCache:
@@ -31,24 +40,24 @@ class ReplyCache:
 
     def __init__(self, capacity: int) -> None:
         self._capacity = capacity
-        self._entries: OrderedDict[Key, tuple[Stamp, bytes]] = OrderedDict()
+        self._entries: OrderedDict[Key, Kept] = OrderedDict()
         self.size = 0
 
-    def get(self, key: Key) -> tuple[Stamp, bytes] | None:
+    def get(self, key: Key) -> Kept | None:
         if (entry := self._entries.get(key)) is not None:
             self._entries.move_to_end(key)
         return entry
 
-    def put(self, key: Key, stamp: Stamp, body: bytes) -> None:
+    def put(self, key: Key, entry: Kept) -> None:
         self._drop(key)
-        self._entries[key] = stamp, body
-        self.size += _weight(key, body)
+        self._entries[key] = entry
+        self.size += _weight(key, entry.body)
         while self.size > self._capacity:
             self._drop(next(iter(self._entries)))
 
     def _drop(self, key: Key) -> None:
         if (entry := self._entries.pop(key, None)) is not None:
-            self.size -= _weight(key, entry[1])
+            self.size -= _weight(key, entry.body)
 
 
 class Replies:
@@ -65,31 +74,38 @@ class Replies:
 
     async def cached(self, request: Request) -> Response | None:
         """The reply to this very URL, if it still holds. It was validated when first asked."""
-        entry = self.cache.get(_key(request))
-        if entry is None or entry[0] != await self._stamp(request):
+        if (entry := self.cache.get(key := _key(request))) is None:
             return None
-        return _json(entry[1])
+        if (stamp := await self._stamp(request)) != entry.stamp:
+            if not (entry.is_settled and self.reader.spares(entry.body, entry.stamp, stamp)):
+                return None
+            self.cache.put(key, entry._replace(stamp=stamp))
+        return _json(entry.body)
 
     async def compute(
-        self, request: Request, answer: Callable[[Shelf, Statements], BaseModel]
+        self,
+        request: Request,
+        answer: Callable[[Shelf, Statements], Reply],
+        is_settled: Callable[[Reply], bool] = lambda reply: False,
     ) -> Response:
         """Reply with `answer(shelf, statements)`, which are those of the user in the path."""
         stamp = await self._stamp(request)
         fit = await self._active_fit.get(stamp.fit)
 
-        def work() -> bytes:
+        def work() -> Kept:
             # An erased user has the stamp of an unknown one, so that stamp must never be cached
             # with statements that arrived after it was read.
             said = self.reader.statements(request.path_params["user"]) if stamp.user else NOTHING
-            return answer(self.reader.shelf(fit, stamp.catalogue), said).model_dump_json().encode()
+            reply = answer(self.reader.shelf(fit, stamp.catalogue), said)
+            return Kept(stamp, reply.model_dump_json().encode(), is_settled(reply))
 
         async with self._turn:
             job = asyncio.get_running_loop().run_in_executor(self._threads, work)
             await asyncio.wait([job], timeout=TURN_SECONDS)
-        body = await job
+        entry = await job
         if request.method == "GET" and fit is not None and fit.id == stamp.fit:
-            self.cache.put(_key(request), stamp, body)
-        return _json(body)
+            self.cache.put(_key(request), entry)
+        return _json(entry.body)
 
     def close(self) -> None:
         self._stamps.close()

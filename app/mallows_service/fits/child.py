@@ -60,6 +60,9 @@ class Child:
         self._pipe, other_end = multiprocessing.Pipe()
         self.process = spawn(_main, settings, other_end)
         other_end.close()
+        # Requests come first, even while it starts, which is just as a new fit is swapped in.
+        with suppress(ProcessLookupError):
+            os.setpriority(os.PRIO_PROCESS, self.process.pid or 0, max(NICENESS, os.nice(0)))
 
     def begin(self, options: dict[str, Any]) -> None:
         with suppress(OSError):  # `receive` will tell of its death
@@ -86,7 +89,6 @@ def _main(settings: Settings, pipe: Connection) -> None:
     end_with_parent(signal.SIGKILL)
     # A service manager may signal every process at once. That is no crash: the worker ends us.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    os.nice(max(0, NICENESS - os.nice(0)))  # requests come first
     configure_logging(settings)
     from mallows_service.fits.computation import compute  # the worker itself never loads Numba
 

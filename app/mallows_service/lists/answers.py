@@ -36,6 +36,11 @@ def recommend(
     return lists.Recommendations(user=user, fit=shelf.fit_id, source=source, items=items)
 
 
+def is_settled(reply: lists.Recommendations, page: lists.Page) -> bool:
+    """Whether it is a full first page of fitted items, on which no item further down bears."""
+    return not page.offset and len(reply.items) == page.n and reply.items[-1].in_fit
+
+
 def ranking(shelf: Shelf, user: str, said: Statements, page: lists.Page) -> lists.UserRanking:
     """Items outside the fit have no rank, so they appear only if named, or if there is no fit."""
     allowed = shelf.catalogue.allowed(page)

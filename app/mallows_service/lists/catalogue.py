@@ -3,18 +3,20 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import repeat
+from itertools import chain, islice, repeat
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
+from pydantic_core import to_json
 from sqlalchemy import Connection, select
 
 from mallows.arrays import Bools, Ints
 from mallows.preferences.labels import Label
 from mallows_service.errors import NotFoundError
+from mallows_service.lists.news import REMEMBERED, Change, News
 from mallows_service.schemas.lists import Filters
 from mallows_service.storage import tables
 from mallows_service.storage.sql import stream
@@ -39,6 +41,7 @@ class Catalogue:
     entries: list[Entry] = field(default_factory=list)
     position: dict[Label, int] = field(default_factory=dict)
     visible: Bools = field(default_factory=lambda: np.empty(0, np.bool_))
+    news: News = field(default_factory=News)
 
     def updated(self, connection: Connection) -> "Catalogue":
         """The catalogue as this transaction sees it."""
@@ -47,23 +50,40 @@ class Catalogue:
             return self
         if version < self.version:  # the database was restored from a backup
             return Catalogue().updated(connection)
-        items, kept = tables.items.c, self
+        items, kept, removed = tables.items.c, self, []
         if self.entries and last_removal > self.version:
             live = {key for rows in stream(connection, select(items["key"])) for (key,) in rows}
-            kept = Catalogue()._with([entry for entry in self.entries if entry.key in live], 0)
+            removed = [entry.item for entry in self.entries if entry.key not in live]
+            kept = Catalogue()._with([entry for entry in self.entries if entry.key in live])
         columns = items["key", "id", "title", "tags", "hidden", "attributes"]
         rows = connection.execute(select(*columns).where(items.version > self.version))
         changed = [Entry._make((*row, fold(f" {row[2] or ''} \n {row[1]} "))) for row in rows]
-        return kept._with(sorted(changed, key=attrgetter("key")), version)
+        # Past what is remembered, one more change says as much as all the rest.
+        told = chain(zip(removed, repeat(False)), ((e.item, self._may_enter(e)) for e in changed))
+        news = self.news.after(
+            [
+                Change(version, item, to_json(item), new)
+                for item, new in islice(told, REMEMBERED + 1)
+            ]
+        )
+        return replace(
+            kept._with(sorted(changed, key=attrgetter("key"))), version=version, news=news
+        )
 
-    def _with(self, changed: list[Entry], version: int) -> "Catalogue":
+    def _with(self, changed: list[Entry]) -> "Catalogue":
         entries, position = self.entries.copy(), self.position.copy()
         places = [position.setdefault(entry.item, len(position)) for entry in changed]
         for place, entry in zip(places, changed, strict=True):
             entries[place : place + 1] = [entry]  # past the end, this appends
         visible = np.resize(self.visible, len(entries))
         visible[places] = [not entry.hidden for entry in changed]
-        return Catalogue(version, entries, position, visible)
+        return Catalogue(0, entries, position, visible)
+
+    def _may_enter(self, changed: Entry) -> bool:
+        place = self.position.get(changed.item)
+        if place is None or not self.visible[place]:
+            return not changed.hidden
+        return not set(changed.tags) <= set(self.entries[place].tags)
 
     def locate(self, ids: Iterable[Label]) -> Ints:
         """The position of each item, or -1 if it does not exist."""

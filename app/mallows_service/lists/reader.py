@@ -28,7 +28,7 @@ class Stamp(NamedTuple):
 
 
 class Reader:
-    """Safe to share among threads. Every method may wait for the database."""
+    """Safe to share among threads. Methods may wait for the database."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -57,6 +57,17 @@ class Reader:
                     with self._database.read() as connection:
                         self._catalogue = self._catalogue.updated(connection)
         return self._catalogue
+
+    def spares(self, reply: bytes, made: Stamp, now: Stamp) -> bool:
+        """Whether a settled reply outlasts the changes since it was made. This never waits."""
+        shelf = self._shelf
+        return (
+            shelf.fit is not None
+            and (made.fit, made.user) == (now.fit, now.user)
+            and shelf.fit.id == now.fit
+            and made.catalogue < now.catalogue <= shelf.catalogue.version
+            and shelf.catalogue.news.spare(reply, made.catalogue, shelf.fit.recommender.index)
+        )
 
     def shelf(self, fit: LoadedFit | None, catalogue_version: int | None = None) -> Shelf:
         items, shelf = self.catalogue(catalogue_version), self._shelf

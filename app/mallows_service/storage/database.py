@@ -3,10 +3,10 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Self
 
-from sqlalchemy import Connection, exc
+from sqlalchemy import Connection, Engine, exc
 
 from mallows_service.errors import BusyError, SetupError, UnavailableError
 from mallows_service.settings import Settings
@@ -29,11 +29,12 @@ BRIEF_WAIT_MS = 50
 
 
 class Database:
-    """A pool of connections. Outages and lock time-outs surface as `UnavailableError`."""
+    """Pools of connections. Outages and lock time-outs surface as `UnavailableError`."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.engine = open_engine(settings)
+        self._look_ups = open_engine(settings, for_look_ups=True)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         self.has_faulted = False  # until the health check has seen a write succeed again
         self._turn = threading.Lock()
@@ -49,13 +50,9 @@ class Database:
             yield connection
             connection.commit()  # after a rollback, psycopg would prepare its statements anew
 
-    @contextmanager
-    def query(self) -> Iterator[Connection]:
-        """No transaction, which saves two round trips where one statement reads all it needs."""
-        with self.connect() as connection:
-            if not self.is_sqlite:
-                connection.execution_options(isolation_level="AUTOCOMMIT")
-            yield connection
+    def query(self) -> AbstractContextManager[Connection]:
+        """No transaction, for a statement that reads a few rows by an index and needs no other."""
+        return self._connect(self._look_ups)
 
     @contextmanager
     def write(self, patient: bool = True) -> Iterator[Connection]:
@@ -73,11 +70,24 @@ class Database:
             yield connection
             connection.commit()
 
-    @contextmanager
-    def connect(self) -> Iterator[Connection]:
+    def connect(self) -> AbstractContextManager[Connection]:
         """A bare connection, for work that spans transactions."""
+        return self._connect(self.engine)
+
+    def close(self) -> None:
+        self.engine.dispose()
+        self._look_ups.dispose()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @contextmanager
+    def _connect(self, engine: Engine) -> Iterator[Connection]:
         try:
-            with self.engine.connect() as connection:
+            with engine.connect() as connection:
                 yield connection
         except exc.TimeoutError as error:
             raise UnavailableError("every database connection is in use; try again") from error
@@ -95,15 +105,6 @@ class Database:
                 raise BusyError(BUSY) from cause
             self.has_faulted = True
             raise UnavailableError(reason) from cause
-
-    def close(self) -> None:
-        self.engine.dispose()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     @contextmanager
     def _write_turn(self) -> Iterator[None]:

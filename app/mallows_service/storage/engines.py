@@ -21,14 +21,25 @@ POSTGRES_DEFAULTS = {
     "application_name": "mallows",
     "client_encoding": "utf8",
 }
+# A plan that is kept from when a table was small would scan it once it is large. But planning a
+# look-up takes longer than running it, so its plan is kept and scans are ruled out.
+PLAN_ANEW = "SET plan_cache_mode = force_custom_plan"
+PLAN_ONCE = "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off"
 
 
-def open_engine(settings: Settings) -> Engine:
-    url = _url(settings)
-    options = {"pool_size": 8, "max_overflow": 16, "pool_timeout": settings.lock_timeout}
+def open_engine(settings: Settings, for_look_ups: bool = False) -> Engine:
+    """Look-ups are single statements that read a few rows by an index."""
+    url, size = _url(settings), 4 if for_look_ups else 8
+    options: dict[str, Any] = {
+        "pool_size": size,
+        "max_overflow": size,
+        "pool_timeout": settings.lock_timeout,
+    }
     if url.drivername == "sqlite":
         return _sqlite(url, settings.lock_timeout, options)
-    return _postgres(url, settings.lock_timeout, options)
+    if for_look_ups:
+        options["isolation_level"] = "AUTOCOMMIT"
+    return _postgres(url, settings.lock_timeout, PLAN_ONCE if for_look_ups else PLAN_ANEW, options)
 
 
 def _url(settings: Settings) -> URL:
@@ -80,16 +91,13 @@ def _switch_to_wal(connection: sqlite3.Connection, deadline: float) -> None:
             time.sleep(0.01)
 
 
-def _postgres(url: URL, lock_timeout: float, options: dict[str, Any]) -> Engine:
+def _postgres(url: URL, lock_timeout: float, planning: str, options: dict[str, Any]) -> Engine:
     engine = create_engine(url, hide_parameters=True, use_native_hstore=False, **options)
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
-        # A plan that is kept from when a table was small would scan it once it is large.
-        connection.execute(
-            f"SET lock_timeout = {max(1, round(lock_timeout * 1000))}; "
-            "SET jit = off; SET plan_cache_mode = force_custom_plan"
-        )
+        milliseconds = max(1, round(lock_timeout * 1000))
+        connection.execute(f"SET lock_timeout = {milliseconds}; SET jit = off; {planning}")
         connection.commit()
 
     @event.listens_for(engine, "checkout")

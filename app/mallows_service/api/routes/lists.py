@@ -29,7 +29,9 @@ async def recommend(
 ) -> Response:
     """Items that the user has not assessed, the best first. An unknown user gets the consensus."""
     return await replies_of(request).compute(
-        request, lambda shelf, said: answers.recommend(shelf, user, [said], options)
+        request,
+        lambda shelf, said: answers.recommend(shelf, user, [said], options),
+        lambda reply: answers.is_settled(reply, options),
     )
 
 
