@@ -16,13 +16,16 @@ def requests(items, repeat):
     user, item, other = str(10 + repeat), items[repeat], items[50 + repeat]
     rated = [{"item": name, "rating": place % 5} for place, name in enumerate(items[:20])]
     compared = [{"user": user, "winner": item, "loser": other}]
+    spread = "&".join(f"item={name}" for name in items[:: -len(items) // 20])
     reads = {
         "/recommend": f"/recommend/{user}",
         "/recommend, 100 items": f"/recommend/{user}?n=100",
         "/recommend, from place 1,000": f"/recommend/{user}?offset=1000",
         "/recommend, by tag": f"/recommend/{user}?tag=Comedy",
         "/recommend, 3 candidates": f"/recommend/{user}?item={item}&item={other}&item={items[-1]}",
+        "/recommend, 20 candidates from all depths": f"/recommend/{user}?{spread}",
         "/ranking": f"/ranking/{user}",
+        "/ranking, 20 candidates from all depths": f"/ranking/{user}?{spread}",
         "/ranking, 10,000 items": f"/ranking/{user}?n=10000",
         "/compare": f"/compare/{user}?a={item}&b={other}",
         "/ask": f"/ask/{user}",
@@ -64,10 +67,11 @@ def time_routes(server, options):
         for _ in range(REPEATS):
             elapsed, _ = connection.timed("GET", "/recommend/1")
             times.setdefault("GET /recommend, before any fit", []).append(elapsed)
-    run_fit(server.http, **options)
+    fit = run_fit(server.http, **options)
     with connected(server) as connection:
-        ranked = connection.timed("GET", "/consensus?n=10000")[1]["clusters"][0]["items"]
-        items = [entry["item"] for entry in ranked]
+        pages = (f"/consensus?n=10000&offset={at}" for at in range(0, fit["items"], 10_000))
+        ranked = (connection.timed("GET", page)[1]["clusters"][0]["items"] for page in pages)
+        items = [entry["item"] for page in ranked for entry in page]
         for repeat in range(REPEATS):
             for what, *request in requests(items, repeat):
                 times.setdefault(what, []).append(connection.timed(*request)[0])

@@ -1,11 +1,24 @@
 """Put every kind of request to a fit once, for every kind of user."""
 
-from typing import TYPE_CHECKING
+from functools import cache
+from typing import TYPE_CHECKING, get_args
 
+import numba
+
+from mallows.catalogue import model_class
+from mallows.options import ModelName
 from mallows.preferences.statements import Statements
 
 if TYPE_CHECKING:
     from mallows.recommender import Recommender
+
+
+@cache
+def prepare_to_load() -> None:
+    """Start Numba and import the models, which would hold up other threads at the first fit."""
+    numba.njit(lambda: None)()
+    for name in get_args(ModelName):
+        model_class(name)
 
 
 def rehearse(fit: "Recommender") -> None:

@@ -9,6 +9,7 @@ from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from threadpoolctl import threadpool_limits
 
+from mallows.rehearsal import prepare_to_load
 from mallows_service.api.auth import Credentials
 from mallows_service.api.openapi import DESCRIPTION, Api
 from mallows_service.api.problems import add_handlers
@@ -70,6 +71,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     state = app.state
+    prepare_to_load()
     async with AsyncExitStack() as stack:
         state.database = database = stack.enter_context(open_database(state.settings))
         ensure_keys(database)

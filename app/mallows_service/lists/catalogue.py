@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, islice, repeat
-from operator import attrgetter
+from operator import attrgetter, contains
 from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic_core import to_json
 from sqlalchemy import Connection, select
 
-from mallows.arrays import Bools, Ints
+from mallows.arrays import Array, Bools, Ints
 from mallows.preferences.labels import Label
 from mallows_service.errors import NotFoundError
 from mallows_service.lists.news import REMEMBERED, Change, News
@@ -120,23 +120,23 @@ class Catalogue:
             allowed = allowed & ~self.mask(filters.exclude)
         return allowed
 
-    def search(self, query: str, among: Bools) -> list[Entry]:
+    def search(self, query: str, among: Bools) -> Ints:
         """The marked items whose title or id holds every word of the query, the closest first."""
-        found = [self.entries[position] for position in np.flatnonzero(among).tolist()]
-        words = fold(query).split()
+        found, words = np.flatnonzero(among), fold(query).split()
+        if not words:
+            return found
         for word in set(words):
-            found = [entry for entry in found if word in entry.words]
-        if words:
-            start = " " + " ".join(words)
-            found.sort(
-                key=lambda entry: (
-                    entry.item != query,
-                    not entry.words.startswith(start),
-                    start not in entry.words,
-                    len(entry.words),
-                )
-            )
-        return found
+            found = found[
+                np.fromiter(map(contains, self._words[found].tolist(), repeat(word)), bool)
+            ]
+        texts, start = self._words[found].tolist(), " " + " ".join(words)
+        at = np.fromiter(map(str.find, texts, repeat(start)), np.int64)
+        length = np.fromiter(map(len, texts), np.int64)
+        return found[np.lexsort((length, at < 0, at != 0, found != self.position.get(query, -1)))]
+
+    @cached_property
+    def _words(self) -> Array:
+        return np.fromiter(map(attrgetter("words"), self.entries), object)
 
     @cached_property
     def _with_tag(self) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from mallows.arrays import Bools
 from mallows.listing import Entry
@@ -13,6 +14,8 @@ from mallows.preferences.statements import Statements
 from mallows_service.fits.storage import LoadedFit
 from mallows_service.lists.catalogue import Catalogue
 from mallows_service.schemas.lists import ListedItem, Page
+
+_LISTED = TypeAdapter(list[ListedItem])
 
 
 class Shelf:
@@ -44,18 +47,18 @@ class Shelf:
         return np.append(mask, False)[self._positions]
 
     def listed(self, entries: Iterable[Entry]) -> list[ListedItem]:
-        return [
-            ListedItem(
-                **self.described(entry.item),
-                rank=entry.rank,
-                p_top=entry.p_top,
-                mean_rank=entry.mean_rank,
-                rank_interval=entry.rank_interval,
-                because=[item for item in map(str, entry.because) if self.is_visible(item)],
-                in_fit=True,
-            )
-            for entry in entries
-        ]
+        return _LISTED.validate_python(
+            {
+                **self.described(item),
+                "rank": rank,
+                "p_top": p_top,
+                "mean_rank": mean_rank,
+                "rank_interval": interval,
+                "because": [*filter(self.is_visible, because)],
+                "in_fit": True,
+            }
+            for item, rank, p_top, mean_rank, interval, because in entries
+        )
 
     def fillers(self, allowed: Bools, page: Page) -> list[ListedItem]:
         """The part of a page that lies past the last allowed item of the fit."""
@@ -71,8 +74,13 @@ class Shelf:
 
     def described(self, item: Label) -> dict[str, Any]:
         entry = self.catalogue.find(item)
-        return {name: getattr(entry, name) for name in ("item", "title", "tags", "attributes")}
+        return {
+            "item": item,
+            "title": entry.title,
+            "tags": entry.tags,
+            "attributes": entry.attributes,
+        }
 
-    def is_visible(self, item: str) -> bool:
+    def is_visible(self, item: Label) -> bool:
         position = self.catalogue.position.get(item)
         return position is not None and bool(self.catalogue.visible[position])

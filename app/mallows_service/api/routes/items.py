@@ -50,7 +50,7 @@ def list_items(
     if caller_of(request).is_visitor:
         among &= catalogue.visible
     found = catalogue.search(q, among)
-    page = [Item.model_validate(entry._asdict()) for entry in found[offset : offset + n]]
+    page = [Item.model_validate(catalogue.entries[at]._asdict()) for at in found[offset:][:n]]
     return ItemPage(items=page, total=len(found))
 
 
