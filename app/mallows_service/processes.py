@@ -6,20 +6,22 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from multiprocessing import resource_tracker
 from multiprocessing.process import BaseProcess
 
 log = logging.getLogger(__name__)
 
+NICENESS = 10
 RESTART_SECONDS = 1.0
 STOP_SECONDS = 10.0
 
 
-def spawn(target: Callable[..., None], *arguments: object) -> BaseProcess:
+def spawn(target: Callable[..., None], *arguments: object, yielding: bool = False) -> BaseProcess:
     """Run a function in a fresh interpreter, since threads and compiled code do not survive a fork.
 
     Ctrl+C reaches a whole process group. The child has it blocked, and is stopped by its parent.
+    One that is `yielding` leaves the cores to requests, even while it starts.
     """
     process = multiprocessing.get_context("spawn").Process(target=target, args=arguments)
     resource_tracker.ensure_running()  # or `start` would do so, and unblock the signal
@@ -28,6 +30,9 @@ def spawn(target: Callable[..., None], *arguments: object) -> BaseProcess:
         process.start()
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    if yielding and process.pid:
+        with suppress(ProcessLookupError):
+            os.setpriority(os.PRIO_PROCESS, process.pid, max(NICENESS, os.nice(0)))
     return process
 
 

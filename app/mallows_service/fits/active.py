@@ -20,6 +20,7 @@ from mallows_service.fits.leases import PUBLISHING, RUNNING, WATCH_SECONDS
 from mallows_service.fits.records import locked
 from mallows_service.fits.storage import DamagedFitError, LoadedFit, load_fit, read_chunks
 from mallows_service.fits.tables import ACTIVE_FIT_ID, fits
+from mallows_service.fits.warming import warm_up
 from mallows_service.storage.database import Database
 
 log = logging.getLogger(__name__)
@@ -128,7 +129,7 @@ class ActiveFit:
         if version not in self._loaded and fit_id not in self._unloadable:
             try:
                 fit = read(self._database, fit_id)
-                fit.recommender.warm_up()
+                warm_up(fit, self._database.settings)
                 self._loaded[version] = fit
             except (UnavailableError, DamagedFitError):
                 raise

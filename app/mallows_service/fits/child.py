@@ -5,7 +5,6 @@ database, so it can be killed at any moment, and all its memory is returned when
 """
 
 import multiprocessing
-import os
 import signal
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -14,8 +13,6 @@ from typing import Any, NamedTuple, Self
 from mallows_service.monitoring.logs import configure_logging
 from mallows_service.processes import describe_exit, end_with_parent, spawn
 from mallows_service.settings import Settings
-
-NICENESS = 10
 
 
 class Ready(NamedTuple):
@@ -58,11 +55,8 @@ class Child:
 
     def __init__(self, settings: Settings) -> None:
         self._pipe, other_end = multiprocessing.Pipe()
-        self.process = spawn(_main, settings, other_end)
+        self.process = spawn(_main, settings, other_end, yielding=True)
         other_end.close()
-        # Requests come first, even while it starts, which is just as a new fit is swapped in.
-        with suppress(ProcessLookupError):
-            os.setpriority(os.PRIO_PROCESS, self.process.pid or 0, max(NICENESS, os.nice(0)))
 
     def begin(self, options: dict[str, Any]) -> None:
         with suppress(OSError):  # `receive` will tell of its death

@@ -1,13 +1,16 @@
 import threading
 
+import numba
 import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import delete, update
 
 from mallows import archive
 from mallows.recommender import Recommender
+from mallows_service import processes
 from mallows_service.api.app import create_app
-from mallows_service.fits import active
+from mallows_service.fits import active, warming
+from mallows_service.fits.storage import load_fit
 from mallows_service.fits.tables import fit_chunks
 from tests.processes import eventually
 from tests.service.calls import get, problem
@@ -98,3 +101,22 @@ def test_a_fit_from_a_newer_version_is_left_for_newer_processes(client, database
     assert served(client) == old.id
     assert all_fits(database)[new.id].active
     assert "upgrade mallows" in caplog.text
+
+
+@pytest.mark.sqlite_only
+def test_another_process_compiles_first_only_if_a_kernel_is_not_cached(database, monkeypatch):
+    fit, helpers = load_fit(database, publish(database).id), []
+    fit.recommender.warm_up()
+    kernel = numba.njit(lambda: 1)
+
+    def spawn(*arguments, **options):
+        assert not kernel.signatures
+        helpers.append(processes.spawn(*arguments, **options))
+        return helpers[-1]
+
+    monkeypatch.setattr(warming, "spawn", spawn)
+    warming.warm_up(fit, database.settings)
+    assert not helpers
+    monkeypatch.setattr(Recommender, "warm_up", lambda _: kernel())
+    warming.warm_up(fit, database.settings)
+    assert [helper.exitcode for helper in helpers] == [0] and kernel.signatures
