@@ -1,8 +1,9 @@
 """Fit options: one definition for the library, the command line and the API."""
 
+from collections.abc import Callable
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 ModelName = Literal["mallows", "personal"]
 Distance = Literal["footrule", "spearman", "kendall"]
@@ -100,6 +101,14 @@ class FitOptions(BaseModel):
     def _changed(self) -> set[str]:
         fields = type(self).model_fields
         return {name for name, value in self if value != fields[name].default}
+
+    @field_validator("clusters", mode="wrap")
+    @classmethod
+    def _name_both_forms(cls, value: object, validate: Callable[[object], object]) -> object:
+        try:
+            return validate(value)
+        except ValidationError:
+            raise ValueError(f"must be auto or a whole number from 1 to {MAX_CLUSTERS}") from None
 
     @model_validator(mode="after")
     def _refuse_options_without_effect(self) -> Self:

@@ -1,6 +1,5 @@
 """Find the columns in a data frame, a mapping, an array or a list of rows."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -9,24 +8,9 @@ from typing import Any
 import numpy as np
 
 from mallows.arrays import Array, Floats
+from mallows.columns import PATTERNS, best_fitting, plain
 from mallows.errors import DataError
 from mallows.preferences.labels import Column, encode
-
-_SPELLINGS = {
-    "user": "user assessor customer person",
-    "item": "item movie product",
-    "rating": "rating score value stars",
-    "time": "time timestamp date",
-    "winner": "winner topitem preferred",
-    "loser": "loser bottomitem",
-    "rank": "rank place position",
-}
-_ROLES = {
-    spelling + suffix: role
-    for role, spellings in _SPELLINGS.items()
-    for spelling in spellings.split()
-    for suffix in ("", "id")
-}
 
 
 @dataclass(frozen=True)
@@ -69,15 +53,16 @@ def column_names(data: Any) -> list[Any]:
     return list(data if isinstance(data, Mapping) else getattr(data, "columns", ()))
 
 
-def find_roles(names: Iterable[Any], roles: Sequence[str]) -> dict[str, Any]:
+def find_roles(names: Sequence[Any], roles: Sequence[str]) -> dict[str, Any]:
     """The name of the column that plays each role, whatever its case and punctuation."""
-    found: dict[str, Any] = {}
-    for name in names:
-        role = _ROLES.get(re.sub(r"[\W_]", "", str(name).lower()), "")
-        if role in found:
-            raise DataError(f"columns {found[role]!r} and {name!r} could both be the {role}")
-        if role in roles:
-            found[role] = name
+    found, plain_names = {}, dict(enumerate(map(plain, names)))
+    for role in roles:
+        patterns = PATTERNS["timestamp" if role == "time" else role]
+        match [names[place] for place in best_fitting(patterns, plain_names)]:
+            case [name]:
+                found[role] = name
+            case [first, second, *_]:
+                raise DataError(f"columns {first!r} and {second!r} could both be the {role}")
     return found
 
 

@@ -36,6 +36,7 @@ def test_identical_waiting_requests_merge(client, database):
 def test_bad_options_and_a_full_queue_are_refused(client, monkeypatch):
     for options, cause in (
         ({"chains": 0}, "chains"),
+        ({"clusters": "x"}, "clusters: must be auto or a whole number from 1 to 32"),
         ({"chain": 2}, "chain: is not a known field"),
         ({"model": "personal", "clusters": 2}, "clusters applies only to model=mallows"),
     ):

@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
+from mallows.columns import plain
 from mallows_service.errors import InvalidError, TooLargeError
 from mallows_service.files.limits import MAX_COLUMNS, MAX_NOTE_ROWS
 from mallows_service.files.reader.cells.numbers import is_missing, is_number
 from mallows_service.files.reader.formats.table import Block, Row, filled, is_blank
-from mallows_service.files.reader.names import FIELDS, Vocabulary, places_of, plain, split_list
+from mallows_service.files.reader.names import FIELDS, Vocabulary, places_of, split_list
 from mallows_service.files.reader.notes import is_title
 from mallows_service.files.tally import shown, shown_row
 

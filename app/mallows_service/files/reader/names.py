@@ -1,9 +1,9 @@
-"""The names that people give their columns."""
+"""Which cell of a header names which field."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from mallows.columns import PATTERNS, best_fitting, plain
 from mallows_service.errors import InvalidError
 from mallows_service.files.reader.formats.table import Row
 from mallows_service.files.tally import shown
@@ -17,41 +17,7 @@ FIELDS: dict[Kind, tuple[str, ...]] = {
 }
 """In the order of a file with no header."""
 
-_PERSON = (
-    "user|customer|person|member|assessor|reviewer|rater|respondent|participant|subject|voter"
-    "|judge|visitor|account|client|viewer|reader"
-)
-_THING = "item|movie|film|product|book|article|song|track|game|anime|business|recipe|video|show"
-_ID = "(id|no|nr|number|key|code)"
-
-
-def _names_for(noun: str, *others: str) -> tuple[str, ...]:
-    return (f"({noun}){_ID}", noun, *others, f"({noun})(name|title)")
-
-
-# Each field's patterns, best first: `movieId` is the item if there is a `movie` column too.
-PATTERNS: dict[str, tuple[str, ...]] = {
-    "user": _names_for(_PERSON, "uid|users"),
-    "item": (*_names_for(_THING, "iid|sku|asin|parentasin|isbn"), "title"),
-    "rating": ("rating", f"({_THING}|user|star|review)?(ratings?|scores?)|stars|overall", "value"),
-    "rank": ("rank", "ranking|position|place|order"),
-    "winner": _names_for("winner|winneritem|preferred|preferreditem|better|chosen|topitem"),
-    "loser": _names_for("loser|loseritem|worse|rejected|bottomitem"),
-    "timestamp": (
-        "timestamp",
-        "timestamp(ms|utc)|datetime|ts|unix(review)?time(stamp)?|epoch",
-        "(rated|created|updated)(at|on)?|(rating|review|created)?(date|time)",
-    ),
-    "title": ("title", f"({_THING})?(title|name)|label", _THING),
-    "tags": ("tags", "tag|genres?|categor(y|ies)|labels"),
-    **{field: (field,) for field in ("hidden", "attributes", "top", "items")},
-}
 CATALOGUE_PATTERNS = PATTERNS | {"item": (PATTERNS["item"][0], "id", *PATTERNS["item"][1:])}
-
-
-def plain(name: object) -> str:
-    """A name without its case, its punctuation, or a unit or type such as `(1-5)` or `:token`."""
-    return re.sub(r"\(.*|:(token|float).*|[\W_]", "", str(name)[:200].casefold())
 
 
 @dataclass(frozen=True)
@@ -100,11 +66,10 @@ class Vocabulary:
         }
         for field in self.fields:
             taken = {place for places in found.values() for place in places}
-            for pattern in () if field in self.chosen else patterns[field]:
-                fits = re.compile(pattern).fullmatch
-                if places := [i for i, name in enumerate(names) if fits(name) and i not in taken]:
-                    found[field] = places
-                    break
+            free = {place: name for place, name in enumerate(names) if place not in taken}
+            places = best_fitting(patterns.get(field, [field]), free)
+            if places and field not in self.chosen:
+                found[field] = places
         return found
 
     def numbered(self) -> dict[str, int]:

@@ -1,0 +1,47 @@
+"""The names that people give their columns, in files and in data frames alike."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+_PERSON = (
+    "user|customer|person|member|assessor|reviewer|rater|respondent|participant|subject|voter"
+    "|judge|visitor|account|client|viewer|reader"
+)
+_THING = "item|movie|film|product|book|article|song|track|game|anime|business|recipe|video|show"
+_ID = "(id|no|nr|number|key|code)"
+
+
+def _names_for(noun: str, *others: str) -> tuple[str, ...]:
+    return (f"({noun}){_ID}", noun, *others, f"({noun})(name|title)")
+
+
+# Each field's patterns, best first: `movieId` is the item if there is a `movie` column too.
+PATTERNS: dict[str, tuple[str, ...]] = {
+    "user": _names_for(_PERSON, "uid|users"),
+    "item": (*_names_for(_THING, "iid|sku|asin|parentasin|isbn"), "title"),
+    "rating": ("rating", f"({_THING}|user|star|review)?(ratings?|scores?)|stars|overall", "value"),
+    "rank": ("rank", "ranking|position|place|order"),
+    "winner": _names_for("winner|winneritem|preferred|preferreditem|better|chosen|topitem"),
+    "loser": _names_for("loser|loseritem|worse|rejected|bottomitem"),
+    "timestamp": (
+        "timestamp",
+        "timestamp(ms|utc)|datetime|ts|unix(review)?time(stamp)?|epoch",
+        "(rated|created|updated)(at|on)?|(rating|review|created)?(date|time)",
+    ),
+    "title": ("title", f"({_THING})?(title|name)|label", _THING),
+    "tags": ("tags", "tag|genres?|categor(y|ies)|labels"),
+}
+
+
+def plain(name: object) -> str:
+    """A name without its case, its punctuation, or a unit or type such as `(1-5)` or `:token`."""
+    return re.sub(r"\(.*|:(token|float).*|[\W_]", "", str(name)[:200].casefold())
+
+
+def best_fitting(patterns: Iterable[str], names: Mapping[int, str]) -> list[int]:
+    """The places of the plain names that fit the first pattern that any of them fits."""
+    for pattern in patterns:
+        fits = re.compile(pattern).fullmatch
+        if places := [place for place, name in names.items() if fits(name)]:
+            return places
+    return []
