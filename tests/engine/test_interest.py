@@ -4,7 +4,7 @@ from scipy import sparse
 
 from benchmarks.data_sets import long_tailed
 from mallows import spectrum
-from mallows.interest import Interest, ease
+from mallows.interest import Interest, ease, penalty
 from mallows.interest.liking import liked_entries, liking_threshold
 from mallows.preferences.combine import combine
 from mallows.preferences.statements import Statements
@@ -30,7 +30,7 @@ def test_scores_are_ridge_regressions_of_each_item_on_the_others(users, items):
     table = table[table.any(axis=1)]
     sizes = np.count_nonzero(table, axis=1) + 1
     weights = sizes**-0.5 / np.average(sizes**-0.5, weights=sizes)
-    inverse = np.linalg.inv(table.T * weights @ table + ease.PENALTY * np.eye(items))
+    inverse = np.linalg.inv(table.T * weights @ table + penalty.PENALTIES[-1] * np.eye(items))
     expected = table[0] @ (np.eye(items) - inverse / np.diag(inverse))
 
     scores = Interest.fit(preferences, Runtime()).scores(preferences.select(FIRST))
@@ -84,6 +84,17 @@ def test_two_camps_are_told_apart_by_likes_alone_or_by_dense_ratings(dense):
     related, strengths = interest.similar(12, 9)
     assert set(related) == set(range(10, 20)) - {12}
     assert (np.diff(strengths) <= 0).all() and 0 < strengths[-1] <= strengths[0] <= 1
+
+
+def test_the_penalty_is_low_for_items_that_come_in_pairs_and_high_for_noise():
+    noise = np.random.default_rng(0).random((600, 300)) < 8 / (np.arange(300) + 20)
+    chosen = []
+    for table in np.repeat(noise[:, :150], 2, axis=1), noise:
+        history = sparse.csr_array(table.astype(np.float32))
+        found, best = penalty.tuned_spectrum(history, np.ones(history.nnz, bool), 300)
+        assert found.values.sum() == pytest.approx(table.sum(), rel=1e-4)  # nothing stays hidden
+        chosen.append(best)
+    assert chosen == [min(penalty.PENALTIES), max(penalty.PENALTIES)]
 
 
 def test_a_stranger_gets_popularity():

@@ -13,14 +13,13 @@ from scipy import sparse
 from mallows.arrays import Array, Bools, Floats, Ints
 from mallows.compiling import inlined, kernel
 from mallows.interest.liking import liked_entries, liking_threshold
+from mallows.interest.penalty import tuned_spectrum
 from mallows.options import ModelName
 from mallows.preferences.table import Preferences
 from mallows.runtime import Runtime
-from mallows.spectrum import leading_spectrum
 
 DEFAULT_WEIGHT: dict[ModelName, float] = {"mallows": 0.8, "personal": 0.88}
 
-PENALTY = 150.0
 UNLIKED_WEIGHT = 0.3
 FLOOR = 0.03
 """Added to every score, so that the posterior orders the items of little interest."""
@@ -55,15 +54,13 @@ class Interest:
             12 * rank * sum(shape) + 32 * len(preferences.item), "try a lower max_items"
         )
         threshold = liking_threshold(preferences.rating)
-        weights = _weights(liked_entries(preferences, threshold))
+        liked = liked_entries(preferences, threshold)
+        weights = _weights(liked)
         popularity = np.bincount(preferences.item, weights, shape[1]) / max(shape[0], 1)
         weights *= np.repeat(_user_scales(preferences.sizes), preferences.sizes)
         history = sparse.csr_array((weights, preferences.item, preferences.start), shape)
-        values, vectors = leading_spectrum(history, rank + 1)
-        # What the cut leaves out acts as more penalty, so the kept directions fade out smoothly.
-        left_out = values[rank] if len(values) > rank else 0.0
-        shrinkage = (values[:rank] - left_out) / (values[:rank] + PENALTY)
-        factors = np.rint(vectors[:, :rank] * (UNIT * np.sqrt(shrinkage, dtype=np.float32)))
+        spectrum, penalty = tuned_spectrum(history, liked, rank)
+        factors = np.rint(spectrum.vectors * (UNIT * np.sqrt(spectrum.shrinkage(penalty))))
         runtime.report("interest", 1.0)
         return cls(factors.astype(np.int16), popularity.astype(np.float32), threshold)
 
