@@ -5,18 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, islice, repeat
+from itertools import repeat
 from operator import attrgetter, contains
 from typing import Any, NamedTuple
 
 import numpy as np
-from pydantic_core import to_json
 from sqlalchemy import Connection, select
 
 from mallows.arrays import Array, Bools, Ints
 from mallows.preferences.labels import Label
 from mallows_service.errors import NotFoundError
-from mallows_service.lists.news import REMEMBERED, Change, News
+from mallows_service.lists.news import News
 from mallows_service.schemas.lists import Filters
 from mallows_service.storage import tables
 from mallows_service.storage.sql import stream
@@ -58,17 +57,9 @@ class Catalogue:
         columns = items["key", "id", "title", "tags", "hidden", "attributes"]
         rows = connection.execute(select(*columns).where(items.version > self.version))
         changed = [Entry._make((*row, fold(f" {row[2] or ''} \n {row[1]} "))) for row in rows]
-        # Past what is remembered, one more change says as much as all the rest.
-        told = chain(zip(removed, repeat(False)), ((e.item, self._may_enter(e)) for e in changed))
-        news = self.news.after(
-            [
-                Change(version, item, to_json(item), new)
-                for item, new in islice(told, REMEMBERED + 1)
-            ]
-        )
-        return replace(
-            kept._with(sorted(changed, key=attrgetter("key"))), version=version, news=news
-        )
+        news = self.news.after(version, removed, ((e.item, self._may_enter(e)) for e in changed))
+        changed.sort(key=attrgetter("key"))
+        return replace(kept._with(changed), version=version, news=news)
 
     def _with(self, changed: list[Entry]) -> "Catalogue":
         entries, position = self.entries.copy(), self.position.copy()
@@ -126,9 +117,8 @@ class Catalogue:
         if not words:
             return found
         for word in set(words):
-            found = found[
-                np.fromiter(map(contains, self._words[found].tolist(), repeat(word)), bool)
-            ]
+            holds = map(contains, self._words[found].tolist(), repeat(word))
+            found = found[np.fromiter(holds, np.bool_)]
         texts, start = self._words[found].tolist(), " " + " ".join(words)
         at = np.fromiter(map(str.find, texts, repeat(start)), np.int64)
         length = np.fromiter(map(len, texts), np.int64)

@@ -1,8 +1,10 @@
 """The latest changes to the catalogue, which tell whether an earlier reply still holds."""
 
-from collections.abc import Container, Sequence
-from itertools import takewhile
+from collections.abc import Container, Iterable
+from itertools import chain, islice, repeat, takewhile
 from typing import NamedTuple
+
+from pydantic_core import to_json
 
 from mallows.preferences.labels import Label
 
@@ -24,8 +26,12 @@ class News(NamedTuple):
     changes: tuple[Change, ...] = ()
     """The newest first."""
 
-    def after(self, changes: Sequence[Change]) -> "News":
-        known = (*changes, *self.changes)
+    def after(
+        self, version: int, removed: Iterable[str], changed: Iterable[tuple[str, bool]]
+    ) -> "News":
+        """Each changed item comes with whether it may enter a list."""
+        told = islice(chain(zip(removed, repeat(False)), changed), REMEMBERED + 1)
+        known = (*(Change(version, item, to_json(item), may) for item, may in told), *self.changes)
         since = known[REMEMBERED].version if len(known) > REMEMBERED else self.since
         return News(since, known[:REMEMBERED])
 
