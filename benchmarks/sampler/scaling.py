@@ -9,7 +9,7 @@ import mallows
 from benchmarks import data_sets
 from benchmarks.reporting import print_table
 
-ITEMS, USERS, LIMIT = 50, 500, 15
+ITEMS, USERS, LIMIT = 50, 500, 90
 ALPHAS = {"footrule": 5, "spearman": 0.25, "kendall": 7}
 
 

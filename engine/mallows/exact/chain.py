@@ -10,6 +10,8 @@ from mallows.exact.constraints import random_sequences
 from mallows.exact.distances import SPEARMAN
 from mallows.exact.draws import Draws
 from mallows.exact.iteration import WarmUp, iterate, log_likelihood, share_clusters
+from mallows.exact.moves.neighbours import Proposal
+from mallows.exact.moves.screening import Screen
 from mallows.exact.plan import LatentPlan, SharedPlan
 from mallows.exact.randomness import Stream, new_stream
 from mallows.exact.start import start_block
@@ -28,6 +30,8 @@ class Chain:
     latent: Latent
     clusters: Clusters
     mixture: Mixture
+    screen: Screen
+    proposal: Proposal
     stream: Stream
     iteration: int = 0
 
@@ -70,9 +74,9 @@ class Chain:
             )
         # At first, all of a cluster's members together weigh as much as a few would.
         coolness = min(1.0, 4 * count / max(in_lanes.n_users + target.tabled_users, 1))
-        return cls(
-            target, plans, WarmUp(warm_up_length, coolness), latent, clusters, mixture, stream
-        )
+        warm_up = WarmUp(warm_up_length, coolness)
+        screen, proposal = Screen.allocate(count, n), Proposal.allocate(len(latent.ranks), n)
+        return cls(target, plans, warm_up, latent, clusters, mixture, screen, proposal, stream)
 
     def log_likelihood(self) -> float:
         return log_likelihood(self.target, self.latent, self.clusters, self.mixture)
@@ -90,6 +94,8 @@ class Chain:
             self.latent,
             self.clusters,
             self.mixture,
+            self.screen,
+            self.proposal,
             self.stream,
             (self.iteration, stop),
             kept,

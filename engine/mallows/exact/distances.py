@@ -4,6 +4,8 @@
 consensus does. Both count from 0.
 """
 
+import math
+
 from mallows.arrays import Ints
 from mallows.compiling import inlined, subroutine
 from mallows.exact.lane_math import magnitude
@@ -26,7 +28,7 @@ def distances(distance: int, ranks: Ints, centres: Ints) -> Lanes:
                 discordant += where(differs, 1, 0)
             result += floats(discordant)
         else:
-            result += _gap_cost(distance, rank - centre)
+            result += gap_cost(distance, rank - centre)
     return result
 
 
@@ -75,7 +77,13 @@ def leap_change(
         others = floats((2 * behind - (last - first + 1)) * step)
     if distance == KENDALL:
         return others
-    return others + _gap_cost(distance, target - centre) - _gap_cost(distance, source - centre)
+    return others + gap_cost(distance, target - centre) - gap_cost(distance, source - centre)
+
+
+@inlined
+def spread(distance: int, scale: float) -> float:
+    """About how far an item strays from its centre."""
+    return 1 / math.sqrt(scale) if distance == SPEARMAN else 1 / scale
 
 
 @inlined
@@ -86,7 +94,7 @@ def shifted_range(source: Lanes, target: Lanes) -> tuple[Lanes, Lanes, Lanes]:
 
 
 @inlined
-def _gap_cost(distance: int, gap: Lanes) -> Lanes:
+def gap_cost(distance: int, gap: Lanes) -> Lanes:
     size = floats(magnitude(gap))
     return size * size if distance == SPEARMAN else size
 

@@ -6,12 +6,14 @@ from typing import NamedTuple
 from mallows.arrays import Ints
 from mallows.compiling import hot_kernel, inlined
 from mallows.exact.cost_table import table_distance
-from mallows.exact.distances import distances
+from mallows.exact.distances import distances, spread
 from mallows.exact.draws import Draws
 from mallows.exact.lanes import count, load, store, total, where
 from mallows.exact.moves import agreement
 from mallows.exact.moves.collapsed import collapsed_sweep, score_users
 from mallows.exact.moves.consensus import leap_and_shift, relabelling_sweep
+from mallows.exact.moves.neighbours import Proposal
+from mallows.exact.moves.screening import Screen, screened_swaps
 from mallows.exact.partition.table import PartitionTable, log_partition
 from mallows.exact.plan import LatentPlan, SharedPlan
 from mallows.exact.randomness import Stream, gamma, uniform
@@ -20,6 +22,7 @@ from mallows.exact.target import Target
 from mallows.exact.users import update_block
 
 TARGET_ACCEPTANCE = 0.3
+BEARABLE_NOISE, NOISE_PER_SUM, MOST_SUMS = 10.0, 35.0, 3.0
 # Shares of the warm-up. A consensus that is still hot would drive α to 0, so α waits.
 ALPHA_FROM, COOL_FROM = 0.3, 0.85
 
@@ -39,6 +42,8 @@ def iterate(
     latent: Latent,
     clusters: Clusters,
     mixture: Mixture,
+    screen: Screen,
+    proposal: Proposal,
     stream: Stream,
     span: tuple[int, int],
     kept: Ints,
@@ -54,6 +59,10 @@ def iterate(
         keep = row < len(kept) and kept[row] == iteration
         walk = iteration % plan.walk_every == 0
 
+        for cluster in range(len(clusters.orders) if warmed == 1 else 0):
+            sums = _sums_needed(target.distance, plan, clusters, cluster)
+            if sums:
+                screened_swaps(target, latent, clusters, screen, proposal, cluster, sums, stream)
         if len(latent.ranks):
             share_clusters(target.partition, clusters, mixture)
         for cluster in range(len(clusters.orders) if plan.collapse_rate else 0):
@@ -101,6 +110,16 @@ def log_likelihood(target: Target, latent: Latent, clusters: Clusters, mixture: 
     share_clusters(target.partition, clusters, mixture)
     baseline = clusters.sizes.sum() * log_partition(target.partition, clusters.log_scales[0])
     return float(score_users(target.distance, mixture, latent, 0) - baseline)
+
+
+@inlined
+def _sums_needed(distance: int, plan: SharedPlan, clusters: Clusters, cluster: int) -> float:
+    """By the variance that the members add to the log ratio of a relabelling swap of neighbours."""
+    if not plan.noisy_share:
+        return 0.0
+    stray = spread(distance, math.exp(clusters.log_scales[cluster]))
+    noise = plan.noisy_share * clusters.sizes[cluster] * 2 / (stray * stray)
+    return 0.0 if noise < BEARABLE_NOISE else min(noise / NOISE_PER_SUM, MOST_SUMS)
 
 
 @inlined

@@ -8,6 +8,7 @@ from mallows.compiling import inlined
 from mallows.exact.lanes import Lanes, floats, ints, reinterpret, where
 
 _SQRT_HALF_BITS = int(np.float32(math.sqrt(0.5)).view(np.int32))
+_NEGLIGIBLE = 40
 
 
 @inlined
@@ -40,16 +41,19 @@ def logarithm(values: Lanes) -> Lanes:
 @inlined
 def log_add(left: Lanes, right: Lanes) -> Lanes:
     """log(e^left + e^right), of which one may be −∞."""
-    gap = minimum(magnitude(left - right), floats(30))
-    return maximum(left, right) + logarithm(1 + _decay(gap))
+    return maximum(left, right) + logarithm(1 + decay(magnitude(left - right)))
 
 
 @inlined
-def _decay(gap: Lanes) -> Lanes:
-    """e^−gap: split off a power of two, and sum the Taylor series of the rest."""
-    halvings = ints(gap * (1 / math.log(2)) + 0.5)
+def decay(gap: Lanes) -> Lanes:
+    """e^−gap, or 0 where that is negligible: split off a power of two, and sum a Taylor series."""
+    matters, gap = (
+        gap < _NEGLIGIBLE,
+        maximum(minimum(gap, floats(_NEGLIGIBLE)), floats(-_NEGLIGIBLE)),
+    )
+    halvings = ints(gap * (1 / math.log(2)) + 64.5) - 64
     x = floats(halvings) * math.log(2) - gap
     square = x * x
     tail = (1 / 24 + x * (1 / 120)) + square * (1 / 720)
     series = (1 + x) + square * ((1 / 2 + x * (1 / 6)) + square * tail)
-    return reinterpret(reinterpret(series) - (halvings << 23))
+    return where(matters, reinterpret(reinterpret(series) - (halvings << 23)), 0)

@@ -37,6 +37,8 @@ class SharedPlan(NamedTuple):
     collapse_rate: float
     """The chance of a sweep with the labels summed out. The warm-up always makes it."""
     relabelling_sweeps: int
+    noisy_share: float
+    """About what share of the users a swap cannot relabel, though their ranks can be summed out."""
     leaps: int
     leap_size: int
     redraw_alpha: bool
@@ -60,6 +62,7 @@ def choose_plans(
         relabelling_sweeps=2
         if latent.leaps.any()
         else int(not collapse or latent.swap_sweeps.any()),
+        noisy_share=_noisy_share(constraints) if n > 1 and blocks else 0.0,
         leaps=int(n > 1 and clusters == 1),
         leap_size=5,
         redraw_alpha=True,
@@ -70,7 +73,7 @@ def choose_plans(
     )
 
 
-def tuned_latent_plan(constraints: Constraints, slide_effort: float = 2.0) -> LatentPlan:
+def tuned_latent_plan(constraints: Constraints, slide_effort: float = 0.25) -> LatentPlan:
     """Swaps do for users who ordered few items. The more they ordered, the more leaps it takes."""
     blocks, n, _ = constraints.tiers.shape
     leaping = constraints.tier_counts != KNOWN
@@ -92,6 +95,11 @@ def tuned_latent_plan(constraints: Constraints, slide_effort: float = 2.0) -> La
     )
 
 
+def _noisy_share(constraints: Constraints) -> float:
+    free = np.mean(constraints.tiers == FREE, axis=1)
+    return float(np.mean((1 - free**2) * (constraints.tier_counts != KNOWN)))
+
+
 def _thesis_plans(constraints: Constraints, options: FitOptions) -> tuple[LatentPlan, SharedPlan]:
     known = constraints.tier_counts == KNOWN
     has_unknown_ranks = known & (constraints.tiers == FREE).any(axis=1)
@@ -109,6 +117,7 @@ def _thesis_plans(constraints: Constraints, options: FitOptions) -> tuple[Latent
     return latent, SharedPlan(
         collapse_rate=0.0,
         relabelling_sweeps=0,
+        noisy_share=0.0,
         leaps=int(constraints.tiers.shape[1] > 1),
         leap_size=options.leap_size,
         redraw_alpha=False,

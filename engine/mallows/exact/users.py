@@ -4,7 +4,7 @@ import math
 
 from mallows.compiling import inlined, subroutine
 from mallows.exact.constraints import Constraints
-from mallows.exact.distances import SPEARMAN
+from mallows.exact.distances import spread
 from mallows.exact.lanes import load
 from mallows.exact.moves.labels import draw_labels
 from mallows.exact.moves.leaps import leap
@@ -18,6 +18,7 @@ from mallows.exact.state import Latent, Mixture, own
 
 SWAP_WIDTH = 1.5
 MOST_SLIDE_STEPS = 250
+LEAST_SLIDE_RATE = 0.01
 
 
 @subroutine
@@ -37,14 +38,14 @@ def update_block(
         if uniform(stream) < plan.carry_rates[block]:
             slide_labels(distance, constraints, mixture, latent, block, 0, stream)
         steps = _slide_steps(distance, mixture, plan.slid_items[block])
-        if steps and uniform(stream) * steps < plan.slide_effort:
+        if steps and uniform(stream) < max(plan.slide_effort / steps, LEAST_SLIDE_RATE):
             slide_labels(distance, constraints, mixture, latent, block, steps, stream)
     scales = own(mixture.scales, load(latent.labels, block))
     for _ in range(plan.shuffles[block]):
         shuffle_unknown_ranks(distance, constraints, latent, block, scales, stream)
     for turn in range(plan.leaps[block] + plan.free_leaps[block]):
-        spread = _spread(distance, mixture, below(stream, len(mixture.scales)))
-        cell = int(min(2 + plan.leap_width * spread, latent.ranks.shape[1]))
+        stray = _spread(distance, mixture, below(stream, len(mixture.scales)))
+        cell = int(min(2 + plan.leap_width * stray, latent.ranks.shape[1]))
         leap(distance, constraints, latent, block, scales, cell, turn >= plan.leaps[block], stream)
     open_windows(constraints, latent, block, iteration, stream)
     swap_sweeps(distance, plan.swap_sweeps[block], mixture, latent, block, stream)
@@ -62,17 +63,15 @@ def swap_sweeps(
     scales = own(mixture.scales, load(latent.labels, block))
     for _ in range(sweeps):
         cluster = below(stream, len(mixture.scales))
-        spread = _spread(distance, mixture, cluster)
-        reach = int(min(1 + SWAP_WIDTH * spread, latent.ranks.shape[1] - 1))
+        stray = _spread(distance, mixture, cluster)
+        reach = int(min(1 + SWAP_WIDTH * stray, latent.ranks.shape[1] - 1))
         order = mixture.orders[cluster, :, 0]
         swap_sweep(distance, latent, block, scales, order, reach, stream)
 
 
 @inlined
 def _spread(distance: int, mixture: Mixture, cluster: int) -> float:
-    """About how far an item strays from its centre."""
-    scale = float(mixture.scales[cluster, 0])
-    return 1 / math.sqrt(scale) if distance == SPEARMAN else 1 / scale
+    return spread(distance, float(mixture.scales[cluster, 0]))
 
 
 @inlined

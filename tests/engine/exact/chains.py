@@ -1,5 +1,7 @@
 """Chains and data for tests that look inside the sampler."""
 
+from itertools import combinations
+
 import numpy as np
 
 from mallows.exact.chain import Chain
@@ -8,6 +10,9 @@ from mallows.exact.plan import choose_plans
 from mallows.exact.simulate import sample_rankings
 from mallows.exact.target import build_target
 from tests.engine.exact.enumeration import Said, preferences_of
+
+ALWAYS_SUM = 1e6
+"""A noisy share at which even a few users get swaps with their ranks summed out."""
 
 
 def chain_of(preferences, options):
@@ -22,6 +27,21 @@ def latent_rankings(chain):
     """A row a lane, with ranks from 1."""
     ranks = chain.latent.ranks
     return ranks.transpose(0, 2, 1).reshape(-1, ranks.shape[1]) + 1
+
+
+def random_user(n, rng):
+    """Part of a hidden ranking, told in a random way."""
+    order = rng.permutation(n).tolist()
+
+    def some(values):
+        share = rng.choice([0, 0.1, 0.5, 1])
+        return [value for value in values if rng.random() < share]
+
+    if rng.random() < 0.25:
+        return Said(ranks={order[place]: place + 1 for place in some(range(n)) or [0]})
+    stars = np.sort(rng.integers(rng.integers(1, 2 * n + 1), size=n))[::-1]
+    ratings = {order[place]: int(stars[place]) for place in some(range(n)) or [0]}
+    return Said(ratings, tuple(some(combinations(order, 2))[::3]), tuple(some(order)))
 
 
 def top_lists(rankings, top=None):

@@ -12,6 +12,7 @@ from mallows.exact.plan import choose_plans
 from mallows.exact.target import build_target, split_users
 from mallows.options import FitOptions
 from mallows.runtime import Runtime
+from tests.engine.exact.chains import ALWAYS_SUM
 from tests.engine.exact.enumeration import (
     STANDARD_ERRORS,
     Enumeration,
@@ -116,7 +117,8 @@ def chain_with(kind, distance, clusters, moves, keep=None, **changes):
     if keep is not None:
         counted = {"swap_sweeps", "leaps", "free_leaps", "carry_rates", "slid_items"} - set(keep)
         latent = latent._replace(**{name: 0 * getattr(latent, name) for name in counted})
-    plans = latent, shared._replace(**changes)
+        latent = latent._replace(slide_effort=2.0)
+    plans = latent, shared._replace(**{"noisy_share": 0.0, **changes})
     return Chain.start(target, plans, in_lanes, clusters, 200, (1,)), in_lanes
 
 
@@ -138,6 +140,21 @@ def chain_with(kind, distance, clusters, moves, keep=None, **changes):
 def test_each_tuned_move_is_exact_without_the_others(kind, clusters, keep, changes, distance):
     chain, _ = chain_with(kind, distance, clusters, "tuned", keep, **changes)
     _, draws = chain.advance(100_200, np.arange(200, 100_200, 4))
+    draws = draws._make(part[None] for part in draws)
+    assert shared_error(draws, enumeration(kind, distance)) < STANDARD_ERRORS
+
+
+@pytest.mark.parametrize("distance", DISTANCES)
+@pytest.mark.parametrize(
+    ("kind", "clusters"), [("comparisons", 1), ("ratings", 1), ("mixed", 1), ("mixed", 2)]
+)
+def test_summed_swaps_are_exact_as_the_only_move_of_the_consensus(kind, clusters, distance):
+    only = {"relabelling_sweeps": 0, "leaps": 0, "collapse_rate": 0.0, "noisy_share": ALWAYS_SUM}
+    chain, _ = chain_with(kind, distance, clusters, "tuned", **only)
+    chain.advance(300, np.arange(0))
+    # Any guesses will do, so these are wrong ones.
+    chain.screen.leanings[:], chain.screen.noises[:] = [0, 2, -1, 1, 0.5], 0
+    _, draws = chain.advance(60_300, np.arange(300, 60_300, 3))
     draws = draws._make(part[None] for part in draws)
     assert shared_error(draws, enumeration(kind, distance)) < STANDARD_ERRORS
 

@@ -1,30 +1,13 @@
 """Whatever users say and however the chain moves, its state stays legal and consistent."""
 
-from itertools import combinations
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mallows.options import FitOptions
-from tests.engine.exact.chains import chain_of, latent_rankings
-from tests.engine.exact.enumeration import Said, distance_between, preferences_of
-
-
-def random_user(n, rng):
-    """Part of a hidden ranking, told in a random way."""
-    order = rng.permutation(n).tolist()
-
-    def some(values):
-        share = rng.choice([0, 0.1, 0.5, 1])
-        return [value for value in values if rng.random() < share]
-
-    if rng.random() < 0.25:
-        return Said(ranks={order[place]: place + 1 for place in some(range(n)) or [0]})
-    stars = np.sort(rng.integers(rng.integers(1, 2 * n + 1), size=n))[::-1]
-    ratings = {order[place]: int(stars[place]) for place in some(range(n)) or [0]}
-    return Said(ratings, tuple(some(combinations(order, 2))[::3]), tuple(some(order)))
+from tests.engine.exact.chains import ALWAYS_SUM, chain_of, latent_rankings, random_user
+from tests.engine.exact.enumeration import distance_between, preferences_of
 
 
 @settings(max_examples=80, deadline=None, derandomize=True)
@@ -43,7 +26,9 @@ def test_state_obeys_every_user(n, count, options):
     rng = np.random.default_rng(options.seed)
     users = [random_user(n, rng) for _ in range(count)]
     chain = chain_of(preferences_of(users, n), options)
-    for stop in 0, 1, 90, 220:
+    if options.moves == "tuned" and n > 1:
+        chain.plans = chain.plans[0], chain.plans[1]._replace(noisy_share=ALWAYS_SUM)
+    for stop in 0, 1, 90, 240:
         _, draws = chain.advance(stop, np.arange(max(stop - 1, 0), stop))
         rankings = latent_rankings(chain)[:count]
         assert (np.sort(rankings, axis=1) == np.arange(1, n + 1)).all()

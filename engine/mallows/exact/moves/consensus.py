@@ -43,7 +43,7 @@ def relabelling_sweep(
             tried += 1
             change = _change(distance, costs, latent, cluster, order, place, later, True)
             if accepts(stream, -scale * change):
-                _swap(latent, cluster, order, place, later, True)
+                swap_places(latent, cluster, order, place, later, True)
                 accepted += 1
     return accepted / max(tried, 1)
 
@@ -74,11 +74,11 @@ def leap_and_shift(
         log_ratio -= scale * _change(
             distance, costs, latent, cluster, order, upper, upper + 1, False
         )
-        _swap(latent, cluster, order, upper, upper + 1, False)
+        swap_places(latent, cluster, order, upper, upper + 1, False)
     if not accepts(stream, log_ratio):
         for place in range(target, source, -step):
             upper = min(place, place - step)
-            _swap(latent, cluster, order, upper, upper + 1, False)
+            swap_places(latent, cluster, order, upper, upper + 1, False)
 
 
 @inlined
@@ -121,7 +121,9 @@ def _change(
 
 
 @inlined
-def _swap(latent: Latent, cluster: int, order: Ints, upper: int, lower: int, relabel: bool) -> None:
+def swap_places(
+    latent: Latent, cluster: int, order: Ints, upper: int, lower: int, relabel: bool
+) -> None:
     a, b = order[upper], order[lower]
     order[upper], order[lower] = b, a
     for block in range(len(latent.ranks)):

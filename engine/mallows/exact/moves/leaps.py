@@ -10,15 +10,8 @@ from mallows.compiling import inlined, subroutine
 from mallows.exact.constraints import FREE, KNOWN, Constraints
 from mallows.exact.distances import leap_change, shifted_range
 from mallows.exact.lane_math import maximum, minimum
-from mallows.exact.lanes import (
-    Lanes,
-    floats,
-    load,
-    shorts,
-    store,
-    unpack_mask,
-    where,
-)
+from mallows.exact.lanes import Lanes, floats, load, shorts, store, where
+from mallows.exact.legality import legal_range
 from mallows.exact.randomness import Stream, below, each_below, exponentials
 from mallows.exact.state import Latent
 
@@ -43,7 +36,7 @@ def leap(
     else:
         item = below(stream, len(ranks))
         source, centre = load(ranks, item), load(centres, item)
-        low, high = _legal_range(constraints, latent, block, item)
+        low, high = legal_range(constraints, block, ranks, item, item)
     if cell < len(ranks):
         shift = below(stream, cell)
         cell_start = shorts((floats(source + shift) + 0.5) / cell) * cell - shift
@@ -74,23 +67,3 @@ def _any_free_item(
         centre = where(free, load(latent.centres, cell), centre)
         high = where(free, n - 1, high)
     return source, centre, shorts(0), high
-
-
-@inlined
-def _legal_range(
-    constraints: Constraints, latent: Latent, block: int, item: int
-) -> tuple[Lanes, Lanes]:
-    """The ranks strictly between the nearest items that must be above and below."""
-    ranks, tiers = latent.ranks[block], constraints.tiers[block]
-    tier, ceiling, floor = load(tiers, item), shorts(-1), shorts(len(ranks))
-    for other in range(len(ranks)):
-        other_tier, rank = load(tiers, other), load(ranks, other)
-        ceiling = where((other_tier >= 0) & (other_tier < tier), maximum(ceiling, rank), ceiling)
-        floor = where((tier >= 0) & (tier < other_tier), minimum(floor, rank), floor)
-    for link in range(constraints.link_start[block, item], constraints.link_start[block, item + 1]):
-        rank = load(ranks, constraints.link_item[link])
-        ceiling = where(
-            unpack_mask(constraints.link_lanes[link, 0]), maximum(ceiling, rank), ceiling
-        )
-        floor = where(unpack_mask(constraints.link_lanes[link, 1]), minimum(floor, rank), floor)
-    return ceiling + 1, floor - 1

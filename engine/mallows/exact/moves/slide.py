@@ -11,6 +11,8 @@ transitions. The carry is in the middle and the swaps are drawn independently, s
 the same way reversed. With no steps around it, the carry is the whole move.
 """
 
+import numpy as np
+
 from mallows.arrays import Ints
 from mallows.compiling import inlined, subroutine
 from mallows.exact.constraints import FREE, Constraints
@@ -80,17 +82,18 @@ def _carry(
 ) -> None:
     """Give the k-th free item of each lane's target cluster the value of the source's k-th."""
     for lane in range(LANES):
-        taken = 0
+        # Unsigned indexes spare the check for a wrap-around.
+        origin, goal, taken = np.uint16(source[lane]), np.uint16(target[lane]), np.uint64(0)
         for place in range(len(values)):
-            item = mixture.orders[source[lane], place, lane]
+            item = np.uint16(mixture.orders[origin, place, lane])
             held[taken] = values[item, lane]
-            taken += tiers[item, lane] == FREE
-        taken = 0
+            taken += np.uint64(tiers[item, lane] == FREE)
+        taken = np.uint64(0)
         for place in range(len(values)):
-            item = mixture.orders[target[lane], place, lane]
+            item = np.uint16(mixture.orders[goal, place, lane])
             free = tiers[item, lane] == FREE
             values[item, lane] = held[taken] if free else values[item, lane]
-            taken += free
+            taken += np.uint64(free)
 
 
 @inlined

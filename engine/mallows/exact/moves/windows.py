@@ -7,6 +7,8 @@ they sample the posterior given the pins, with two comparisons as their only che
 iteration pins other items.
 """
 
+import numpy as np
+
 from mallows.arrays import Ints
 from mallows.compiling import inlined, subroutine
 from mallows.exact.constraints import KNOWN, Constraints
@@ -88,16 +90,14 @@ def _respect_links(
     highs: Ints,
 ) -> None:
     """Pin the item where it is the link's end of higher priority, or else bound it by that end."""
-    low, high = load(lows, item), load(highs, item)
+    ceiling, floor, pinned = load(lows, item) - 1, load(highs, item) + 1, np.uint32(0)
     for link in range(constraints.link_start[block, item], constraints.link_start[block, item + 1]):
-        other = constraints.link_item[link]
-        above = unpack_mask(constraints.link_lanes[link, 0])
-        beneath = unpack_mask(constraints.link_lanes[link, 1])
-        if priorities[item] >= priorities[other]:
-            low = where(above | beneath, load(ranks, item), low)
-            high = where(above | beneath, load(ranks, item), high)
-        else:
-            low = where(above, maximum(low, load(ranks, other) + 1), low)
-            high = where(beneath, minimum(high, load(ranks, other) - 1), high)
-    store(lows, item, low)
-    store(highs, item, high)
+        other = np.uint16(constraints.link_item[link])
+        above, beneath = constraints.link_lanes[link, 0], constraints.link_lanes[link, 1]
+        # All bits or none. A branch on random priorities would be mispredicted half the time.
+        outranks = np.uint32(-int(priorities[item] >= priorities[other]))
+        pinned |= (above | beneath) & outranks
+        ceiling = where(unpack_mask(above), maximum(ceiling, load(ranks, other)), ceiling)
+        floor = where(unpack_mask(beneath), minimum(floor, load(ranks, other)), floor)
+    store(lows, item, where(unpack_mask(pinned), load(ranks, item), ceiling + 1))
+    store(highs, item, where(unpack_mask(pinned), load(ranks, item), floor - 1))

@@ -1,0 +1,134 @@
+"""Every legal way to put two items back among a user's other items, which keep their order.
+
+The others stand in a line, and an item goes into one of the n − 1 slots of that line. If one item
+leads and the other follows, the weight is a product of a factor for each of their slots, so one
+pass along the line adds up all pairs of slots. The two items are neighbours in the consensus.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mallows.arrays import Floats, Ints
+from mallows.compiling import inlined, subroutine
+from mallows.exact.distances import KENDALL, gap_cost
+from mallows.exact.lane_math import decay, logarithm, maximum, minimum
+from mallows.exact.lanes import Lanes, floats, lane_array, load, shorts, store, where
+from mallows.exact.randomness import Stream, uniforms
+
+A, B = range(2)
+FIRST_SLOT, LAST_SLOT, MAY_LEAD = range(3)
+LEADING, FOLLOWING = range(2)
+UPPER, LOWER = range(2)
+LEAST_SUM, GREATEST_SUM = 1e-10, 1e10
+"""Between these, the factors that float32 cannot hold make no difference to a sum."""
+
+
+class Lines(NamedTuple):
+    """Up to 32 users, gathered from any blocks, with items a and b taken out."""
+
+    centres: Ints
+    """(slot, lane): the consensus place of the item that stands after each slot."""
+    limits: Ints
+    """(item, limit, lane): the first and last legal slot, and whether it may lead the other."""
+    factors: Floats
+    """(role, place, slot, lane): for an item that leads or follows, from either of the places."""
+    gains: Floats
+    ranks: Ints
+    """What `reinsert` finds: (1, lane) and (item, lane)."""
+
+    @staticmethod
+    def allocate(n_items: int) -> "Lines":
+        centres, limits = lane_array((n_items,), np.int16), lane_array((2, 3), np.int16)
+        factors, gains = lane_array((2, 2, n_items - 1), np.float32), lane_array((1,), np.float32)
+        return Lines(centres, limits, factors, gains, lane_array((2,), np.int16))
+
+
+@subroutine
+def reinsert(distance: int, lines: Lines, scale: float, place: int, stream: Stream) -> None:
+    """What follows if a, at `place` in the consensus, and b, at the next, trade places there.
+
+    That is the log of the ratio of the sums, and ranks for a and b that are drawn from the new one.
+    The ranks are −1 where either sum is out of float32's reach, which is the same on the way back.
+    """
+    _fill_factors(distance, lines, scale, place)
+    before = _walk(lines, A, UPPER, floats(0))[0] + _walk(lines, B, LOWER, floats(0))[0]
+    a_leading, b_leading = (
+        _walk(lines, A, LOWER, floats(0))[0],
+        _walk(lines, B, UPPER, floats(0))[0],
+    )
+    after = a_leading + b_leading
+
+    a_leads = uniforms(stream) * after < a_leading
+    a_first, b_second = _draw(lines, A, LOWER, a_leading, stream)
+    b_first, a_second = _draw(lines, B, UPPER, b_leading, stream)
+    rank_a, rank_b = where(a_leads, a_first, a_second), where(a_leads, b_second, b_first)
+    reliable = (minimum(before, after) > LEAST_SUM) & (maximum(before, after) < GREATEST_SUM)
+    store(lines.gains, 0, logarithm(after / before))
+    store(lines.ranks, A, where(reliable, rank_a, -1))
+    store(lines.ranks, B, where(reliable, rank_b, -1))
+
+
+@inlined
+def _fill_factors(distance: int, lines: Lines, scale: float, place: int) -> None:
+    for role in LEADING, FOLLOWING:  # a follower's rank is one more than its slot
+        passing = floats(0)
+        for slot in range(place):  # so that the factors are near 1 at the consensus
+            passing -= _passing_cost(distance, slot + role, load(lines.centres, slot), place)
+        for slot in range(lines.factors.shape[2]):
+            for side in UPPER, LOWER:
+                cost = passing + _own_cost(distance, slot + role - (place + side), role, side)
+                store(lines.factors, (role, side, slot), decay(scale * cost))
+            passing += _passing_cost(distance, slot + role, load(lines.centres, slot), place)
+
+
+@inlined
+def _own_cost(distance: int, gap: int, role: int, side: int) -> Lanes:
+    if distance == KENDALL:
+        return floats(role == LEADING and side == LOWER)
+    return gap_cost(distance, shorts(gap))
+
+
+@inlined
+def _passing_cost(distance: int, rank: int, passed: Lanes, place: int) -> Lanes:
+    """What it adds that the item at `rank` moves past the next, whose centre is `passed`."""
+    if distance == KENDALL:
+        return floats(where(passed > place, 1, -1))
+    return gap_cost(distance, rank - passed) - gap_cost(distance, rank + 1 - passed)
+
+
+@inlined
+def _walk(lines: Lines, leader: int, side: int, mark: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """The sum over all pairs of slots, if the leader is at this side in the consensus.
+
+    Also the follower's slot at which the sum passes `mark`, and the leader's factors up to there.
+    """
+    leads = pairs = marked_leads = floats(0)
+    marked = shorts(0)
+    for slot in range(lines.factors.shape[2]):
+        leads += _factor(lines, leader, LEADING, side, slot)
+        term = leads * _factor(lines, 1 - leader, FOLLOWING, 1 - side, slot)
+        reached = (term > 0) & (pairs <= mark)
+        marked, marked_leads = where(reached, slot, marked), where(reached, leads, marked_leads)
+        pairs += term
+    return where(load(lines.limits, (leader, MAY_LEAD)) > 0, pairs, 0), marked, marked_leads
+
+
+@inlined
+def _draw(
+    lines: Lines, leader: int, side: int, whole: Lanes, stream: Stream
+) -> tuple[Lanes, Lanes]:
+    """Ranks for the leader and the follower, in proportion to their weights."""
+    _, second, whole_leads = _walk(lines, leader, side, uniforms(stream) * whole)
+    mark, leads, first = uniforms(stream) * whole_leads, floats(0), shorts(0)
+    for slot in range(lines.factors.shape[2]):
+        factor = _factor(lines, leader, LEADING, side, slot)
+        first = where((factor > 0) & (leads <= mark) & (slot <= second), slot, first)
+        leads += factor
+    return first, second + 1
+
+
+@inlined
+def _factor(lines: Lines, item: int, role: int, side: int, slot: int) -> Lanes:
+    first, last = load(lines.limits, (item, FIRST_SLOT)), load(lines.limits, (item, LAST_SLOT))
+    return where((first <= slot) & (slot <= last), load(lines.factors, (role, side, slot)), 0)

@@ -1,0 +1,103 @@
+"""Swaps of neighbours with their latent ranks summed out, beside the exactness tests."""
+
+import math
+from itertools import permutations
+
+import numba
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mallows.exact import MallowsModel
+from mallows.exact.moves.neighbours import accept_swap, propose_swap
+from mallows.options import FitOptions
+from mallows.runtime import Runtime
+from tests.engine.exact.chains import chain_of, latent_rankings, random_user, simulated_mixture
+from tests.engine.exact.enumeration import Said, distance_between, preferences_of
+
+
+@numba.njit
+def swap(target, latent, proposal, order, place, scale, stream):
+    gain = propose_swap(target, latent, proposal, 0, order, place, scale, stream)
+    accept_swap(latent, proposal, 0, order, place)
+    return gain
+
+
+def swap_in(chain, place, scale):
+    order = chain.clusters.orders[0]
+    return swap(chain.target, chain.latent, chain.proposal, order, place, scale, chain.stream)
+
+
+def insertions(ranking, a, b):
+    """Every ranking that keeps the order of the items other than a and b."""
+    others = [item for item in np.argsort(ranking) if item not in (a, b)]
+    pairs = list(permutations(range(1, len(ranking) + 1), 2))
+    rankings = np.empty((len(pairs), len(ranking)), int)
+    for row, pair in zip(rankings, pairs, strict=True):
+        row[[a, b]], row[others] = pair, np.setdiff1d(ranking, pair)
+    return rankings
+
+
+def ordering_chain(n, count, distance, seed):
+    rng = np.random.default_rng(seed)
+    users = [said for said in (random_user(n, rng) for _ in range(count)) if not said.ranks]
+    users.append(Said(order=(0, 1)))
+    return users, chain_of(preferences_of(users, n), FitOptions(distance=distance, seed=seed))
+
+
+cases = {
+    "n": st.integers(2, 12),
+    "count": st.integers(0, 90),
+    "distance": st.sampled_from(["footrule", "spearman", "kendall"]),
+    "seed": st.integers(0, 10**6),
+}
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(**cases)
+def test_the_ratio_is_that_of_the_sums_over_all_legal_ranks(n, count, distance, seed):
+    users, chain = ordering_chain(n, count, distance, seed)
+    order, place, scale = chain.clusters.orders[0], seed % (n - 1), 0.05
+    a, b = order[place : place + 2]
+    before = np.argsort(order) + 1
+    after = np.where(before == place + 1, place + 2, before - (before == place + 2))
+    expected = 0
+    for said, ranking in zip(users, latent_rankings(chain), strict=False):
+        rankings = insertions(ranking, a, b)
+        rankings = rankings[said.allows(rankings)]
+        old, new = (
+            np.exp(-scale * distance_between(rankings, c, distance)) for c in (before, after)
+        )
+        expected += math.log(new.sum() / old.sum())
+    assert swap_in(chain, place, scale) == pytest.approx(expected, abs=1e-4)
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(**cases, scale=st.sampled_from([1e-6, 1.0, 8.0, 300.0]))
+def test_the_way_back_has_the_opposite_ratio_at_any_sharpness(n, count, distance, seed, scale):
+    users, chain = ordering_chain(n, count, distance, seed)
+    there = swap_in(chain, seed % (n - 1), scale)
+    rankings = latent_rankings(chain)
+    assert (np.sort(rankings, axis=1) == np.arange(1, n + 1)).all()
+    assert all(said.allows(rankings[[user]]) for user, said in enumerate(users))
+    assert swap_in(chain, seed % (n - 1), scale) == pytest.approx(-there, rel=1e-5, abs=1e-4)
+
+
+def test_thousands_of_users_who_compare_do_not_hold_the_consensus_still():
+    rng, n = np.random.default_rng(0), 10
+    _, rankings = simulated_mixture(1, 1000, n, 2.5)
+    # Each user has a twin for whom the two middle items are exchanged, so those are exactly tied.
+    a, b = np.argsort(rankings.mean(axis=0))[4:6]
+    twin = np.arange(n)
+    twin[[a, b]] = b, a
+    users = []
+    for ranking in rankings:
+        pairs = [sorted(rng.choice(n, 2, False), key=ranking.__getitem__) for _ in range(6)]
+        users += [Said(pairs=tuple(map(tuple, named))) for named in (pairs, twin[pairs].tolist())]
+    model, _ = MallowsModel.fit(
+        preferences_of(users, n), FitOptions(iterations=3000, chains=2), Runtime()
+    )
+    a_above = model.draws.rho[:, :, 0, a] < model.draws.rho[:, :, 0, b]
+    assert np.diff(a_above).sum(axis=1).min() > 20
+    assert a_above.mean() == pytest.approx(0.5, abs=0.2)
