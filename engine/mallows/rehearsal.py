@@ -4,6 +4,7 @@ from functools import cache
 from typing import TYPE_CHECKING, get_args
 
 import numba
+import numpy as np
 
 from mallows.catalogue import model_class
 from mallows.options import ModelName
@@ -39,7 +40,7 @@ def rehearse(fit: "Recommender") -> None:
         person.recommend()
         person.ranking()
         person.memberships()
-        person.ask(1)
+        person.posterior.sample(np.arange(len(items)), 2)  # all that questions need of it
         if len(items) > 1:
             person.compare(items[0], items[-1])
     fit.group(people[:2])

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, select, update
+from sqlalchemy import ColumnElement, Connection, Row, select, update
 
 from mallows_service.fits.activation import objection, set_active
 from mallows_service.fits.queue import prune
@@ -24,6 +24,7 @@ WATCH_SECONDS = 0.1
 """How often workers look for work, and API processes for a new fit."""
 PUBLISHING = "publishing"
 """The stage at which API processes load a fit that is about to become active."""
+QUEUED = fits.c.status == "queued"
 RUNNING = fits.c.status == "running"
 LAPSED = RUNNING & (fits.c.lease_until < Clock())
 
@@ -98,14 +99,17 @@ class Lease:
             yield connection, row
 
 
+def has_work(database: Database, waiting: ColumnElement[bool] = QUEUED) -> bool:
+    """Whether a claim might find a fit. An idle worker takes no lock."""
+    with database.query() as connection:
+        return connection.scalar(select(fits.c.id).where(waiting | LAPSED).limit(1)) is not None
+
+
 def claim(database: Database, only: int | None = None) -> Lease | None:
     """Take the fit that has waited longest, or `only` that one."""
-    waiting = fits.c.status == "queued"
-    if only is not None:
-        waiting &= fits.c.id == only
-    with database.query() as connection:  # an idle worker takes no lock
-        if connection.scalar(select(fits.c.id).where(waiting | LAPSED).limit(1)) is None:
-            return None
+    waiting = QUEUED if only is None else QUEUED & (fits.c.id == only)
+    if not has_work(database, waiting):
+        return None
     with locked(database) as connection:
         _recover_lapsed(connection, database)
         oldest = select(fits.c.id).where(waiting).order_by(fits.c.id).limit(1)

@@ -3,12 +3,14 @@
 import logging
 import signal
 import threading
+import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from mallows_service.errors import UnavailableError
 from mallows_service.fits.attempt import Attempt
 from mallows_service.fits.child import Child, Ready
-from mallows_service.fits.leases import WATCH_SECONDS, Lease, claim
+from mallows_service.fits.leases import WATCH_SECONDS, Lease, claim, has_work
 from mallows_service.fits.refits import Refitter
 from mallows_service.monitoring.logs import configure_logging
 from mallows_service.processes import end_with_parent
@@ -18,6 +20,7 @@ from mallows_service.storage.database import Database
 log = logging.getLogger(__name__)
 
 OUTAGE_PAUSE_SECONDS = 1.0
+REST_SECONDS = 10.0
 
 
 def run_worker(settings: Settings) -> None:
@@ -47,6 +50,16 @@ def work(database: Database, next_fit: Callable[[], Lease | None], stop: threadi
                     Attempt(lease, child, stop).run()
                 except UnavailableError as error:
                     log.warning("Fit %d is left for another attempt: %s", lease.fit_id, error)
+        if lease:
+            _rest(database, stop)
+
+
+def _rest(database: Database, stop: threading.Event) -> None:
+    """After a swap every list is computed anew, so starting a child waits, unless a fit does."""
+    deadline = time.monotonic() + REST_SECONDS
+    with suppress(UnavailableError):
+        while time.monotonic() < deadline and not stop.is_set() and not has_work(database):
+            stop.wait(WATCH_SECONDS)
 
 
 def _wait_for_fit(

@@ -1,6 +1,7 @@
 """Stored statements in the engine's form: one user's for a request, everyone's for a fit."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
@@ -61,10 +62,12 @@ def read_snapshot(database: Database) -> Statements:
 
 def read_user(connection: Connection, user: str) -> Statements:
     """One user's statements. A single query, so it needs no transaction to be consistent."""
-    rows = run(connection, OF_USER, user=user).fetchall()
+    rows: list[list[Any]] = [[], [], []]
+    for kind, alike in groupby(run(connection, OF_USER, user=user).fetchall(), itemgetter(KIND)):
+        rows[kind] += alike
 
     def columns(kind: int, *wanted: int) -> list[Sequence[Any]]:
-        if not (chosen := [row for row in rows if row[KIND] == kind]):
+        if not (chosen := rows[kind]):
             return []
         if kind == COMPARISON:  # their value is their key, which orders those of equal time
             chosen.sort(key=itemgetter(VALUE))

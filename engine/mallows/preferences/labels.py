@@ -54,8 +54,9 @@ def encode(columns: Sequence[Column]) -> tuple[list[Label], list[Ints]]:
     """The sorted labels of all columns together, and each column as indexes into them."""
     parts = [_factor(column) for column in columns]
     labels = sort_labels(chain.from_iterable(values for values, _ in parts))
-    index = {label: position for position, label in enumerate(labels)}
-    codes = []
+    if len(labels) == 1:  # such as the user of a request
+        return labels, [np.zeros(len(column), np.int32) for column in columns]
+    index, codes = dict(zip(labels, range(len(labels)), strict=True)), []
     for values, inverse in parts:
         found = np.fromiter(map(index.__getitem__, values), np.int32, len(values))
         codes.append(found if inverse is None else found[inverse])

@@ -2,6 +2,8 @@
 
 import json
 import signal
+import threading
+import time
 
 import psutil
 import pytest
@@ -18,8 +20,12 @@ from benchmarks.faults.store import (
 )
 from mallows.options import FitOptions
 from mallows_service.cli.fit import fit_with_progress
+from mallows_service.fits import worker as working
+from mallows_service.fits.child import Child
+from mallows_service.fits.leases import claim
 from tests.processes import Command, Server, eventually, is_gone, start_fit, wait_for_fit
 from tests.service.fits.steps import all_fits
+from tests.site import in_thread
 
 
 def test_ratings_alone_bring_a_fit_and_no_fault_leaves_an_orphan(environment):
@@ -40,6 +46,18 @@ def test_ratings_alone_bring_a_fit_and_no_fault_leaves_an_orphan(environment):
         eventually(lambda: is_gone(child))
         eventually(lambda: only_child(server.process) != worker)
         assert served_fit(http) == 1
+
+
+@pytest.mark.sqlite_only
+def test_after_a_fit_the_next_child_starts_only_once_it_is_needed(client, database, monkeypatch):
+    children, stop = [], threading.Event()
+    monkeypatch.setattr(working, "REST_SECONDS", 600)
+    monkeypatch.setattr(working, "Child", lambda settings: children.append(1) or Child(settings))
+    with in_thread(lambda: working.work(database, lambda: claim(database), stop), stop.set):
+        for count in 1, 2:
+            assert wait_for_fit(client, start_fit(client))["status"] == "failed"  # with no data
+            time.sleep(0.3)
+            assert len(children) == count
 
 
 @pytest.mark.sqlite_only
