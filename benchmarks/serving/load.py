@@ -1,5 +1,6 @@
 """Clients that cost the shared cores little: wrk for throughput, a bare connection for latency."""
 
+import gc
 import http.client
 import json
 import re
@@ -8,7 +9,7 @@ import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 CONNECTIONS = 16
 
@@ -64,7 +65,7 @@ def at_steady_rate(server, paths, rate, until):
         return 1000 * (time.perf_counter() - due), reply["fit"]
 
     sent, start = [], time.perf_counter()
-    with ThreadPoolExecutor(CONNECTIONS, initializer=connect) as pool:
+    with _without_collections(), ThreadPoolExecutor(CONNECTIONS, initializer=connect) as pool:
         for number, path in enumerate(paths):
             due = start + number / rate
             time.sleep(max(0, due - time.perf_counter()))
@@ -74,6 +75,16 @@ def at_steady_rate(server, paths, rate, until):
     for connection in opened:
         connection.close()
     return [future.result() for future in sent]
+
+
+@contextmanager
+def _without_collections():
+    """A full one stops this client for 50 ms, which would count against the server."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def connected(server):
