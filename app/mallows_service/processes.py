@@ -12,7 +12,7 @@ from multiprocessing.process import BaseProcess
 
 log = logging.getLogger(__name__)
 
-NICENESS = 10
+NICENESS = 15
 RESTART_SECONDS = 1.0
 STOP_SECONDS = 10.0
 

@@ -17,8 +17,10 @@ from mallows_service.lists.shelf import Shelf
 from mallows_service.storage.database import Database
 
 COMPUTING_THREADS = 8
+AT_ONCE = 2
+"""One reply is computed while another waits for the database. More would only fight for the GIL."""
 TURN_SECONDS = 0.05
-"""How long a reply is computed alone. Threads that share the GIL are slower than taking turns."""
+"""A reply that takes longer goes on beside the others."""
 ENTRY_OVERHEAD = 500
 """Bytes that Python spends on a cache entry, beside its key's and its reply's."""
 
@@ -70,7 +72,7 @@ class Replies:
         self._active_fit = active_fit
         self._stamps = Batcher(self.reader.stamps, database.settings.lock_timeout)
         self._threads = ThreadPoolExecutor(COMPUTING_THREADS)
-        self._turn = asyncio.Lock()
+        self._turn = asyncio.Semaphore(AT_ONCE)
 
     async def cached(self, request: Request) -> Response | None:
         """The reply to this very URL, if it still holds. It was validated when first asked."""
