@@ -1,4 +1,4 @@
-"""Seconds to convergence for each kind of data, distance and number of clusters, at two sizes."""
+"""CPU seconds to convergence for each kind of data, distance and count of clusters and users."""
 
 import time
 import warnings
@@ -9,7 +9,7 @@ import mallows
 from benchmarks import data_sets
 from benchmarks.reporting import print_table
 
-ITEMS, USERS, LIMIT = 50, 500, 90
+ITEMS, USERS, LIMIT = 50, 500, 900
 ALPHAS = {"footrule": 5, "spearman": 0.25, "kendall": 7}
 
 
@@ -41,29 +41,31 @@ def cell(kind, distance, clusters, users):
     data = KINDS[kind](
         mallows.sample_rankings(rho, ALPHAS[distance], users, distance=distance, seed=rng)
     )
-    started = time.perf_counter()
+    started = time.process_time()
     checks = mallows.fit(
         **data, distance=distance, clusters=clusters, max_seconds=LIMIT
     ).diagnostics
-    seconds = time.perf_counter() - started
-    return f"{seconds:.1f}" if checks.converged else f"over {LIMIT} (R-hat {checks.max_rhat:.2f})"
+    return time.process_time() - started, checks
+
+
+def growth(kind, distance, clusters):
+    """Both sizes, and the ratio of their times."""
+    fits = [cell(kind, distance, clusters, users) for users in (USERS, 10 * USERS)]
+    for seconds, checks in fits:
+        yield f"{seconds:.1f}" + ("" if checks.converged else f", R-hat {checks.max_rhat:.2f}")
+    yield f"{fits[1][0] / fits[0][0]:.0f}×"
 
 
 def rows():
     for kind in KINDS:
         for distance in ALPHAS:
-            sizes = [(clusters, users) for clusters in (1, 3) for users in (USERS, 10 * USERS)]
-            yield kind, distance, *(cell(kind, distance, *size) for size in sizes)
+            yield kind, distance, *growth(kind, distance, 1), *growth(kind, distance, 3)
 
 
 def main():
     warnings.simplefilter("ignore", mallows.ConvergenceWarning)
     for kind in KINDS:
         cell(kind, "footrule", 1, 20)  # compiles
-    sizes = (
-        f"{USERS} users",
-        f"{10 * USERS:,}",
-        f"{USERS}, 3 clusters",
-        f"{10 * USERS:,}, 3 clusters",
-    )
+    large = f"{10 * USERS:,}", "Growth"
+    sizes = f"{USERS} users", *large, f"{USERS} in 3 clusters", *large
     print_table((f"Data on {ITEMS} items", "Distance", *sizes), rows())

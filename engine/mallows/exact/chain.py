@@ -1,7 +1,8 @@
 """One Markov chain, as a value that any executor can advance."""
 
 import math
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,9 +10,10 @@ from mallows.arrays import Ints
 from mallows.exact.constraints import random_sequences
 from mallows.exact.distances import SPEARMAN
 from mallows.exact.draws import Draws
-from mallows.exact.iteration import WarmUp, iterate, log_likelihood, share_clusters
-from mallows.exact.moves.neighbours import Proposal
+from mallows.exact.iteration import WarmUp, greatest_noise, iterate, log_likelihood, share_clusters
+from mallows.exact.lanes import aligned_copy
 from mallows.exact.moves.screening import Screen
+from mallows.exact.moves.summed import Proposal
 from mallows.exact.plan import LatentPlan, SharedPlan
 from mallows.exact.randomness import Stream, new_stream
 from mallows.exact.start import start_block
@@ -78,8 +80,25 @@ class Chain:
         screen, proposal = Screen.allocate(count, n), Proposal.allocate(len(latent.ranks), n)
         return cls(target, plans, warm_up, latent, clusters, mixture, screen, proposal, stream)
 
+    def fork(self, seed: tuple[int, ...]) -> "Chain":
+        """A chain in the same state, with random numbers of its own."""
+        latent = Latent._make(map(aligned_copy, self.latent))
+        clusters, mixture = deepcopy(self.clusters), Mixture._make(map(aligned_copy, self.mixture))
+        return replace(
+            self,
+            latent=latent,
+            clusters=clusters,
+            mixture=mixture,
+            screen=deepcopy(self.screen),
+            proposal=Proposal.allocate(*latent.ranks.shape[:2]),
+            stream=new_stream(np.random.default_rng(seed)),
+        )
+
     def log_likelihood(self) -> float:
         return log_likelihood(self.target, self.latent, self.clusters, self.mixture)
+
+    def swap_noise(self) -> float:
+        return greatest_noise(self.target, self.clusters)
 
     def advance(self, stop: int, kept: Ints) -> tuple["Chain", Draws]:
         """Run up to iteration `stop`, and return the draws of the iterations in `kept`."""

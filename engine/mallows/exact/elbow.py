@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from mallows.exact.ensemble import Ensemble
+from mallows.exact.warm_up import warm_up
 from mallows.runtime import Runtime
 
 WORTHWHILE_DROP = 0.05
@@ -20,7 +21,7 @@ def within_distances(
     distances: list[float] = []
     for count in range(1, most + 1):
         ensemble, part = ensemble_for(count), runtime.part((count - 1) / most, count / most)
-        ensemble.warm_up(part.part(0, 0.9), retry=False)
+        warm_up(ensemble, part.part(0, 0.9), retry=False)
         thin = min(-(-ensemble.iterations_in(SAMPLING_SECONDS) // DRAWS), 100)
         kept = ensemble.iteration + thin * np.arange(DRAWS)
         draws = ensemble.run(kept[-1] + 1, kept, partial(part.part(0.9, 1).report, "comparing"))

@@ -6,14 +6,14 @@ from typing import NamedTuple
 from mallows.arrays import Ints
 from mallows.compiling import hot_kernel, inlined
 from mallows.exact.cost_table import table_distance
-from mallows.exact.distances import distances, spread
+from mallows.exact.distances import distances, swap_noise
 from mallows.exact.draws import Draws
 from mallows.exact.lanes import count, load, store, total, where
 from mallows.exact.moves import agreement
 from mallows.exact.moves.collapsed import collapsed_sweep, score_users
 from mallows.exact.moves.consensus import leap_and_shift, relabelling_sweep
-from mallows.exact.moves.neighbours import Proposal
 from mallows.exact.moves.screening import Screen, screened_swaps
+from mallows.exact.moves.summed import Proposal
 from mallows.exact.partition.table import PartitionTable, log_partition
 from mallows.exact.plan import LatentPlan, SharedPlan
 from mallows.exact.randomness import Stream, gamma, uniform
@@ -112,13 +112,22 @@ def log_likelihood(target: Target, latent: Latent, clusters: Clusters, mixture: 
     return float(score_users(target.distance, mixture, latent, 0) - baseline)
 
 
+@hot_kernel
+def greatest_noise(target: Target, clusters: Clusters) -> float:
+    """Of a swap in the first cluster, if it relabels nobody."""
+    users = clusters.sizes[0] - target.tabled_users
+    return swap_noise(target.distance, math.exp(clusters.log_scales[0]), users)
+
+
 @inlined
 def _sums_needed(distance: int, plan: SharedPlan, clusters: Clusters, cluster: int) -> float:
-    """By the variance that the members add to the log ratio of a relabelling swap of neighbours."""
     if not plan.noisy_share:
         return 0.0
-    stray = spread(distance, math.exp(clusters.log_scales[cluster]))
-    noise = plan.noisy_share * clusters.sizes[cluster] * 2 / (stray * stray)
+    scale, users = (
+        math.exp(clusters.log_scales[cluster]),
+        plan.noisy_share * clusters.sizes[cluster],
+    )
+    noise = swap_noise(distance, scale, users)
     return 0.0 if noise < BEARABLE_NOISE else min(noise / NOISE_PER_SUM, MOST_SUMS)
 
 

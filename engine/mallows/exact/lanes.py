@@ -9,7 +9,6 @@ Lanes support `+ - * / & | ^ >> << ~` and comparisons. A plain number beside the
 type. Lanes are loaded from, and stored to, the last axis of an array.
 """
 
-import math
 import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -30,11 +29,14 @@ Emitter: TypeAlias = Callable[..., Any]
 
 def lane_array(shape: tuple[int, ...], dtype: type[np.generic], fill: float = 0) -> Array:
     """An array with a last axis of lanes, aligned so that no load straddles two cache lines."""
-    size = math.prod(shape) * LANES * np.dtype(dtype).itemsize
-    memory = np.empty(size + 64, np.uint8)
+    return aligned_copy(np.broadcast_to(dtype(fill), (*shape, LANES)))
+
+
+def aligned_copy(values: Array) -> Array:
+    memory = np.empty(values.nbytes + 64, np.uint8)
     start = -memory.ctypes.data % 64
-    array = memory[start : start + size].view(dtype).reshape(*shape, LANES)
-    array[...] = fill
+    array = memory[start : start + values.nbytes].view(values.dtype).reshape(values.shape)
+    array[...] = values
     return array
 
 

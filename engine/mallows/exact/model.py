@@ -113,7 +113,7 @@ def _refuse_if_too_large(preferences: Preferences, options: FitOptions, runtime:
         )
     count = options.max_clusters if options.clusters == "auto" else options.clusters
     in_lanes = preferences.informative & ~(preferences.complete & (count == 1))
-    chains = options.chains * (2 if count > 1 else 1)  # a mixture also holds its best start
+    chains = 3 * options.chains  # with the best starts so far, and copies whose modes are weighed
     latent = (int(in_lanes.sum()) + 32) * n * (8 * chains + 4) + 80 * len(preferences.item)
     draws = min(options.max_draws, options.fixed_iterations or options.max_draws)
     kept = options.chains * draws * count * n * (32 if count > 1 else 10)

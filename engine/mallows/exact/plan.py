@@ -32,19 +32,19 @@ class LatentPlan(NamedTuple):
 
 
 class SharedPlan(NamedTuple):
-    """How often each cluster's parameters make each move."""
+    """How often each cluster's parameters make each move; by default, never."""
 
-    collapse_rate: float
+    collapse_rate: float = 0.0
     """The chance of a sweep with the labels summed out. The warm-up always makes it."""
-    relabelling_sweeps: int
-    noisy_share: float
+    relabelling_sweeps: int = 0
+    noisy_share: float = 0.0
     """About what share of the users a swap cannot relabel, though their ranks can be summed out."""
-    leaps: int
-    leap_size: int
-    redraw_alpha: bool
-    reflection: float
-    walk_every: int
-    walk_sd: float
+    leaps: int = 0
+    leap_size: int = 1
+    redraw_alpha: bool = False
+    reflection: float = 0.0
+    walk_every: int = 1
+    walk_sd: float = 0.0
 
 
 def choose_plans(
@@ -54,6 +54,8 @@ def choose_plans(
         return _thesis_plans(constraints, options)
     blocks, n, _ = constraints.tiers.shape
     latent = tuned_latent_plan(constraints)
+    if clusters > 1 and options.distance != "kendall":  # beside moves of labels, swaps are cheap
+        latent = latent._replace(swap_sweeps=latent.swap_sweeps * np.where(latent.leaps, 2, 1))
     # Free items echo their consensus, and hold it still unless they are relabelled with it.
     mostly_assessed = np.count_nonzero(constraints.tiers == FREE) < constraints.tiers.size / 2
     collapse = clusters > 1 and mostly_assessed
@@ -115,13 +117,8 @@ def _thesis_plans(constraints: Constraints, options: FitOptions) -> tuple[Latent
         leap_width=np.inf,
     )
     return latent, SharedPlan(
-        collapse_rate=0.0,
-        relabelling_sweeps=0,
-        noisy_share=0.0,
         leaps=int(constraints.tiers.shape[1] > 1),
         leap_size=options.leap_size,
-        redraw_alpha=False,
-        reflection=0.0,
         walk_every=options.alpha_jump,
         walk_sd=float(options.alpha_sd),
     )

@@ -1,6 +1,7 @@
 """How long the chains run: until they converge, or for a fixed number of iterations."""
 
 import math
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from mallows.arrays import Floats, Ints
 from mallows.diagnostics import diagnose
 from mallows.exact.draws import Draws, align_clusters
 from mallows.exact.ensemble import Ensemble
+from mallows.exact.modes import are_apart, leave_negligible_modes
+from mallows.exact.warm_up import warm_up
 from mallows.model import Diagnostics
 from mallows.options import FitOptions
 from mallows.runtime import Runtime
@@ -20,6 +23,7 @@ MIN_ESS = 400
 LEAST_DRAWS = 8
 LEAST_GROWTH = 1.12
 WATCHED_QUANTITIES = 8
+FIRST_WEIGHING = 1000
 
 
 class Verdict(NamedTuple):
@@ -38,6 +42,15 @@ class Verdict(NamedTuple):
         return np.minimum(self.ess / MIN_ESS, (MAX_RHAT - 1) / np.maximum(self.rhat - 1, 1e-6))
 
 
+@dataclass
+class _Progress:
+    runtime: Runtime
+    share: float
+
+    def report(self, stage: str) -> None:
+        self.runtime.report(stage, self.share)
+
+
 def sample(ensemble: Ensemble, options: FitOptions, runtime: Runtime) -> tuple[Draws, Diagnostics]:
     run = _until_converged if options.fixed_iterations is None else _for_fixed_length
     draws, verdict, stopped_by = run(ensemble, options, runtime)
@@ -50,7 +63,7 @@ def _for_fixed_length(
 ) -> tuple[Draws, Verdict, str]:
     length, burn_in = options.fixed_iterations, options.fixed_burn_in
     assert length
-    ensemble.warm_up(runtime.part(0, burn_in / length), burn_in)
+    warm_up(ensemble, runtime.part(0, burn_in / length), burn_in)
     kept = np.arange(burn_in, length, -(-(length - burn_in) // options.max_draws))
     draws = ensemble.run(
         length, kept, partial(runtime.part(burn_in / length, 1).report, "sampling")
@@ -62,18 +75,30 @@ def _for_fixed_length(
 def _until_converged(
     ensemble: Ensemble, options: FitOptions, runtime: Runtime
 ) -> tuple[Draws, Verdict, str]:
-    """Extend the run a little at a time, thinned to at most `max_draws` a chain."""
-    ensemble.warm_up(runtime.part(0, 0.1))
+    warm_up(ensemble, runtime.part(0, 0.1))
+    progress = _Progress(runtime, 0.1)
+    while not (result := _extend(ensemble, options, runtime, progress)):
+        pass
+    return result
+
+
+def _extend(
+    ensemble: Ensemble, options: FitOptions, runtime: Runtime, progress: _Progress
+) -> tuple[Draws, Verdict, str] | None:
+    """Extend the run a little at a time, thinned to at most `max_draws` a chain.
+
+    Return nothing if a chain had to leave its mode, which makes the draws so far useless.
+    """
     first, length = ensemble.iteration, min(max(ensemble.iterations_in(0.05), 300), 20_000)
     # The burn-in grows with the run, in case a chain was still on its way to the main mode.
     burn_in = 0.3 if ensemble.is_mixture else 0.05
     draws, kept = ensemble.step(first, np.arange(0)), np.arange(0)
-    watched, progress = np.arange(1), 0.1  # at first alpha, which tends to be the slowest
+    watched = np.arange(1)  # at first alpha, which tends to be the slowest
+    next_weighing = FIRST_WEIGHING
     while True:
         thin = 2 ** max(0, math.ceil(math.log2((1 - burn_in) * length / options.max_draws)))
         wanted = first + np.arange(math.ceil(burn_in * length / thin) * thin, length, thin)
-        report = partial(runtime.part(progress, progress).report, "sampling")
-        fresh = ensemble.run(first + length, wanted, report)
+        fresh = ensemble.run(first + length, wanted, lambda _: progress.report("sampling"))
         draws, kept = Draws.join([draws.select(np.isin(kept, wanted)), fresh]), wanted
         if ensemble.out_of_time:
             return *_conclude(ensemble, draws, runtime), "max_seconds"
@@ -85,7 +110,11 @@ def _until_converged(
             if verdict.converged:
                 return aligned, verdict, "convergence"
             watched = np.argsort(verdict.closeness)[:WATCHED_QUANTITIES]
-        progress = max(progress, 0.1 + 0.85 * float(verdict.closeness.min()))
+        if length >= next_weighing and are_apart(aligned.rho):
+            next_weighing, report = 3 * length, partial(progress.report, "weighing modes")
+            if leave_negligible_modes(ensemble, aligned.rho, length, report):
+                return None
+        progress.share = max(progress.share, 0.1 + 0.85 * float(verdict.closeness.min()))
         length = int(length * min(max(MIN_ESS / verdict.ess.min(), LEAST_GROWTH), 2))
 
 

@@ -2,10 +2,10 @@
 
 The others stand in a line, and an item goes into one of the n − 1 slots of that line. If one item
 leads and the other follows, the weight is a product of a factor for each of their slots, so one
-pass along the line adds up all pairs of slots. The two items are neighbours in the consensus.
+pass along the line adds up all pairs of slots.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from mallows.exact.distances import KENDALL, gap_cost
 from mallows.exact.lane_math import decay, logarithm, maximum, minimum
 from mallows.exact.lanes import Lanes, floats, lane_array, load, shorts, store, where
 from mallows.exact.randomness import Stream, uniforms
+
+Places: TypeAlias = tuple[int, int]
 
 A, B = range(2)
 FIRST_SLOT, LAST_SLOT, MAY_LEAD = range(3)
@@ -32,7 +34,7 @@ class Lines(NamedTuple):
     limits: Ints
     """(item, limit, lane): the first and last legal slot, and whether it may lead the other."""
     factors: Floats
-    """(role, place, slot, lane): for an item that leads or follows, from either of the places."""
+    """(role, side, slot, lane): for an item that leads or follows, from either of the places."""
     gains: Floats
     ranks: Ints
     """What `reinsert` finds: (1, lane) and (item, lane)."""
@@ -45,13 +47,13 @@ class Lines(NamedTuple):
 
 
 @subroutine
-def reinsert(distance: int, lines: Lines, scale: float, place: int, stream: Stream) -> None:
-    """What follows if a, at `place` in the consensus, and b, at the next, trade places there.
+def reinsert(distance: int, lines: Lines, scale: float, places: Places, stream: Stream) -> None:
+    """What follows if a, at the upper of two places in the consensus, and b trade those places.
 
     That is the log of the ratio of the sums, and ranks for a and b that are drawn from the new one.
     The ranks are −1 where either sum is out of float32's reach, which is the same on the way back.
     """
-    _fill_factors(distance, lines, scale, place)
+    _fill_factors(distance, lines, scale, places)
     before = _walk(lines, A, UPPER, floats(0))[0] + _walk(lines, B, LOWER, floats(0))[0]
     a_leading, b_leading = (
         _walk(lines, A, LOWER, floats(0))[0],
@@ -70,16 +72,17 @@ def reinsert(distance: int, lines: Lines, scale: float, place: int, stream: Stre
 
 
 @inlined
-def _fill_factors(distance: int, lines: Lines, scale: float, place: int) -> None:
+def _fill_factors(distance: int, lines: Lines, scale: float, places: Places) -> None:
     for role in LEADING, FOLLOWING:  # a follower's rank is one more than its slot
-        passing = floats(0)
-        for slot in range(place):  # so that the factors are near 1 at the consensus
-            passing -= _passing_cost(distance, slot + role, load(lines.centres, slot), place)
-        for slot in range(lines.factors.shape[2]):
-            for side in UPPER, LOWER:
-                cost = passing + _own_cost(distance, slot + role - (place + side), role, side)
+        baseline = floats(0)  # which brings the factors near 1 at the consensus
+        for slot in range(places[UPPER]):
+            baseline += _passing_cost(distance, lines, slot, role, places[UPPER])
+        for side in UPPER, LOWER:
+            passing = 0 - baseline
+            for slot in range(lines.factors.shape[2]):
+                cost = passing + _own_cost(distance, slot + role - places[side], role, side)
                 store(lines.factors, (role, side, slot), decay(scale * cost))
-            passing += _passing_cost(distance, slot + role, load(lines.centres, slot), place)
+                passing += _passing_cost(distance, lines, slot, role, places[side])
 
 
 @inlined
@@ -90,8 +93,9 @@ def _own_cost(distance: int, gap: int, role: int, side: int) -> Lanes:
 
 
 @inlined
-def _passing_cost(distance: int, rank: int, passed: Lanes, place: int) -> Lanes:
-    """What it adds that the item at `rank` moves past the next, whose centre is `passed`."""
+def _passing_cost(distance: int, lines: Lines, slot: int, role: int, place: int) -> Lanes:
+    """What it adds that an item moves from this slot to the next, but for its own cost."""
+    rank, passed = slot + role, load(lines.centres, slot)
     if distance == KENDALL:
         return floats(where(passed > place, 1, -1))
     return gap_cost(distance, rank - passed) - gap_cost(distance, rank + 1 - passed)

@@ -12,8 +12,8 @@ import numpy as np
 
 from mallows.arrays import Floats, Ints
 from mallows.compiling import inlined, subroutine
-from mallows.exact.moves.neighbours import Proposal, accept_swap, propose_swap
-from mallows.exact.randomness import Stream, accepts
+from mallows.exact.moves.summed import Proposal, accept_swap, propose_swap
+from mallows.exact.randomness import Stream, accepts, below, uniform
 from mallows.exact.state import Clusters, Latent
 from mallows.exact.target import Target
 
@@ -21,6 +21,8 @@ TRUST = 0.7
 """The share of a guess that is used. Too little costs only sums; too much would block swaps."""
 BOLDEST_GUESS = 3.5
 LEARNING_SWEEPS, LEARNING_PACE, LEARNING_RATE = 6, 4.0, 0.5
+FAR_SHARE, FARTHEST = 0.15, 4
+"""Some swaps reach past other items, unscreened, to leave orders that no neighbours can improve."""
 
 
 class Screen(NamedTuple):
@@ -55,16 +57,25 @@ def screened_swaps(
     order, scale = clusters.orders[cluster], math.exp(clusters.log_scales[cluster])
     first = screen.turns[cluster]
     learning = first < LEARNING_SWEEPS * (len(order) - 1)
-    screen.turns[cluster] += sums * (LEARNING_PACE if learning else screen.paces[cluster])
+    sums *= LEARNING_PACE if learning else 1.0
+    screen.turns[cluster] += sums * (1.0 if learning else screen.paces[cluster])
     for turn in range(int(first), int(screen.turns[cluster])):
         place = turn % (len(order) - 1)
         guess = 0.0 if learning else _guess(screen, cluster, order, place)
         if accepts(stream, guess):
-            gain = propose_swap(target, latent, proposal, cluster, order, place, scale, stream)
+            places = place, place + 1
+            gain = propose_swap(target, latent, proposal, cluster, order, places, scale, stream)
             if learning:
                 _learn(screen, cluster, order, place, gain)
             if accepts(stream, gain - guess):
-                accept_swap(latent, proposal, cluster, order, place)
+                accept_swap(latent, proposal, cluster, order, places)
+    for _ in range(int(FAR_SHARE * sums + uniform(stream))):
+        place = below(stream, len(order))
+        places = place, place + 2 + below(stream, 1 + below(stream, FARTHEST - 1))
+        if places[1] < len(order):
+            gain = propose_swap(target, latent, proposal, cluster, order, places, scale, stream)
+            if accepts(stream, gain):
+                accept_swap(latent, proposal, cluster, order, places)
     if learning:
         passing = 0.0
         for place in range(len(order) - 1):

@@ -1,4 +1,4 @@
-"""Swaps of neighbours with their latent ranks summed out, beside the exactness tests."""
+"""Swaps with the two items' latent ranks summed out, beside the exactness tests."""
 
 import math
 from itertools import permutations
@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mallows.exact import MallowsModel
-from mallows.exact.moves.neighbours import accept_swap, propose_swap
+from mallows.exact.moves.summed import accept_swap, propose_swap
 from mallows.options import FitOptions
 from mallows.runtime import Runtime
 from tests.engine.exact.chains import chain_of, latent_rankings, random_user, simulated_mixture
@@ -18,15 +18,15 @@ from tests.engine.exact.enumeration import Said, distance_between, preferences_o
 
 
 @numba.njit
-def swap(target, latent, proposal, order, place, scale, stream):
-    gain = propose_swap(target, latent, proposal, 0, order, place, scale, stream)
-    accept_swap(latent, proposal, 0, order, place)
+def swap(target, latent, proposal, order, places, scale, stream):
+    gain = propose_swap(target, latent, proposal, 0, order, places, scale, stream)
+    accept_swap(latent, proposal, 0, order, places)
     return gain
 
 
-def swap_in(chain, place, scale):
+def swap_in(chain, places, scale):
     order = chain.clusters.orders[0]
-    return swap(chain.target, chain.latent, chain.proposal, order, place, scale, chain.stream)
+    return swap(chain.target, chain.latent, chain.proposal, order, places, scale, chain.stream)
 
 
 def insertions(ranking, a, b):
@@ -46,6 +46,10 @@ def ordering_chain(n, count, distance, seed):
     return users, chain_of(preferences_of(users, n), FitOptions(distance=distance, seed=seed))
 
 
+def two_places(n, seed):
+    return tuple(sorted(np.random.default_rng(seed).choice(n, 2, replace=False).tolist()))
+
+
 cases = {
     "n": st.integers(2, 12),
     "count": st.integers(0, 90),
@@ -58,10 +62,10 @@ cases = {
 @given(**cases)
 def test_the_ratio_is_that_of_the_sums_over_all_legal_ranks(n, count, distance, seed):
     users, chain = ordering_chain(n, count, distance, seed)
-    order, place, scale = chain.clusters.orders[0], seed % (n - 1), 0.05
-    a, b = order[place : place + 2]
-    before = np.argsort(order) + 1
-    after = np.where(before == place + 1, place + 2, before - (before == place + 2))
+    order, places, scale = chain.clusters.orders[0], two_places(n, seed), 0.05
+    a, b = order[list(places)]
+    before, after = np.argsort(order) + 1, np.argsort(order) + 1
+    after[[a, b]] = after[[b, a]]
     expected = 0
     for said, ranking in zip(users, latent_rankings(chain), strict=False):
         rankings = insertions(ranking, a, b)
@@ -70,18 +74,18 @@ def test_the_ratio_is_that_of_the_sums_over_all_legal_ranks(n, count, distance, 
             np.exp(-scale * distance_between(rankings, c, distance)) for c in (before, after)
         )
         expected += math.log(new.sum() / old.sum())
-    assert swap_in(chain, place, scale) == pytest.approx(expected, abs=1e-4)
+    assert swap_in(chain, places, scale) == pytest.approx(expected, abs=1e-4)
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)
 @given(**cases, scale=st.sampled_from([1e-6, 1.0, 8.0, 300.0]))
 def test_the_way_back_has_the_opposite_ratio_at_any_sharpness(n, count, distance, seed, scale):
     users, chain = ordering_chain(n, count, distance, seed)
-    there = swap_in(chain, seed % (n - 1), scale)
+    there = swap_in(chain, two_places(n, seed), scale)
     rankings = latent_rankings(chain)
     assert (np.sort(rankings, axis=1) == np.arange(1, n + 1)).all()
     assert all(said.allows(rankings[[user]]) for user, said in enumerate(users))
-    assert swap_in(chain, seed % (n - 1), scale) == pytest.approx(-there, rel=1e-5, abs=1e-4)
+    assert swap_in(chain, two_places(n, seed), scale) == pytest.approx(-there, rel=1e-5, abs=1e-4)
 
 
 def test_thousands_of_users_who_compare_do_not_hold_the_consensus_still():

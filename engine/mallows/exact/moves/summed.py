@@ -1,4 +1,4 @@
-"""A swap of neighbours in a consensus, with the two items' latent ranks summed out.
+"""A swap in a consensus, with the two items' latent ranks summed out.
 
 Each user who cannot be relabelled adds a little noise to a swap's ratio, and that of thousands
 rejects every swap. Summed over all ranks that the two items could have (`insertions.py`), the ratio
@@ -18,7 +18,16 @@ from mallows.exact.lane_math import maximum, minimum
 from mallows.exact.lanes import LANES, Lanes, count, lane_array, load, store, total, where
 from mallows.exact.legality import legal_range, must_precede
 from mallows.exact.moves.consensus import swap_places
-from mallows.exact.moves.insertions import FIRST_SLOT, LAST_SLOT, MAY_LEAD, A, B, Lines, reinsert
+from mallows.exact.moves.insertions import (
+    FIRST_SLOT,
+    LAST_SLOT,
+    MAY_LEAD,
+    A,
+    B,
+    Lines,
+    Places,
+    reinsert,
+)
 from mallows.exact.randomness import Stream
 from mallows.exact.state import Latent
 from mallows.exact.target import Target
@@ -54,35 +63,37 @@ def propose_swap(
     proposal: Proposal,
     cluster: int,
     order: Ints,
-    place: int,
+    places: Places,
     scale: float,
     stream: Stream,
 ) -> float:
-    """The log of the ratio, if `place` and the next swap."""
+    """The log of the ratio, if the items in these places swap."""
     gathered = 0
     for block in range(len(latent.ranks)):
-        if not _propose_plainly(target, latent, proposal, block, cluster, order, place, scale):
+        if not _propose_plainly(target, latent, proposal, block, cluster, order, places, scale):
             continue
         for lane in range(LANES):
             if proposal.wanted[0, lane]:
                 _gather(latent, proposal, block, lane, gathered)
                 gathered += 1
                 if gathered == LANES:
-                    _propose_insertions(target.distance, proposal, gathered, place, scale, stream)
+                    _propose_insertions(target.distance, proposal, gathered, places, scale, stream)
                     gathered = 0
-    _propose_insertions(target.distance, proposal, gathered, place, scale, stream)
+    _propose_insertions(target.distance, proposal, gathered, places, scale, stream)
 
     gain = 0.0
     for block in range(len(latent.ranks)):
         gain += total(load(proposal.gains, block))
     if len(target.costs):
-        gain -= scale * table_change(target.distance, target.costs, order, place, place + 1)
+        gain -= scale * table_change(target.distance, target.costs, order, places[0], places[1])
     return gain
 
 
 @subroutine
-def accept_swap(latent: Latent, proposal: Proposal, cluster: int, order: Ints, place: int) -> None:
-    a, b = order[place], order[place + 1]
+def accept_swap(
+    latent: Latent, proposal: Proposal, cluster: int, order: Ints, places: Places
+) -> None:
+    a, b = order[places[0]], order[places[1]]
     for block in range(len(latent.ranks)):
         ranks = latent.ranks[block]
         old_a, old_b = load(ranks, a), load(ranks, b)
@@ -93,7 +104,7 @@ def accept_swap(latent: Latent, proposal: Proposal, cluster: int, order: Ints, p
             store(ranks, item, slot + where(slot >= first, 1, 0) + where(slot >= second, 1, 0))
         store(ranks, a, new_a)
         store(ranks, b, new_b)
-    swap_places(latent, cluster, order, place, place + 1, False)
+    swap_places(latent, cluster, order, places[0], places[1], False)
 
 
 @inlined
@@ -104,7 +115,7 @@ def _propose_plainly(
     block: int,
     cluster: int,
     order: Ints,
-    place: int,
+    places: Places,
     scale: float,
 ) -> int:
     """Relabel the members to whom the items are alike, and keep the others' ranks.
@@ -112,7 +123,7 @@ def _propose_plainly(
     Those others are wanted for the sums, unless they have known ranks, which cannot shift. Return
     how many are.
     """
-    constraints, a, b = target.constraints, order[place], order[place + 1]
+    constraints, a, b = target.constraints, order[places[0]], order[places[1]]
     ranks, limits = latent.ranks[block], proposal.limits
     _find_limits(constraints, block, ranks, a, b, limits[A])
     _find_limits(constraints, block, ranks, b, a, limits[B])
@@ -125,7 +136,8 @@ def _propose_plainly(
     member, rank_a, rank_b = load(latent.labels, block) == cluster, load(ranks, a), load(ranks, b)
     store(proposal.ranks, (block, A), where(member & alike, rank_b, rank_a))
     store(proposal.ranks, (block, B), where(member & alike, rank_a, rank_b))
-    change = swap_change(target.distance, ranks, latent.centres[block], a, b, order[:0])
+    between = order[places[0] + 1 : places[1]]
+    change = swap_change(target.distance, ranks, latent.centres[block], a, b, between)
     store(proposal.gains, block, where(member & ~alike, -scale * change, 0))
 
     wanted, slots = member & ~alike & ~known, latent.spare[0]
@@ -168,9 +180,9 @@ def _gather(latent: Latent, proposal: Proposal, block: int, lane: int, to: int) 
 
 @subroutine
 def _propose_insertions(
-    distance: int, proposal: Proposal, gathered: int, place: int, scale: float, stream: Stream
+    distance: int, proposal: Proposal, gathered: int, places: Places, scale: float, stream: Stream
 ) -> None:
-    reinsert(distance, proposal.lines, scale, place, stream)
+    reinsert(distance, proposal.lines, scale, places, stream)
     for line in range(gathered):
         if proposal.lines.ranks[A, line] >= 0:
             block, lane = divmod(proposal.users[line], LANES)
