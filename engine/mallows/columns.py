@@ -32,6 +32,13 @@ PATTERNS: dict[str, tuple[str, ...]] = {
     "tags": ("tags", "tag|genres?|categor(y|ies)|labels"),
 }
 
+# Where columns may be named after items, `judge` or `book` could be one. These could not.
+SURE_PATTERNS: dict[str, tuple[str, ...]] = {
+    "user": (PATTERNS["user"][0], "user|assessor|customer|person"),
+    "item": (PATTERNS["item"][0], "item"),
+    "rank": ("rank",),
+}
+
 
 def plain(name: object) -> str:
     """A name without its case, its punctuation, or a unit or type such as `(1-5)` or `:token`."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mallows.arrays import Array, Floats
-from mallows.columns import PATTERNS, best_fitting, plain
+from mallows.columns import PATTERNS, SURE_PATTERNS, best_fitting, plain
 from mallows.errors import DataError
 from mallows.preferences.labels import Column, encode
 
@@ -28,7 +28,7 @@ class Wide:
         """The user labels, the item labels and the cells."""
         cells, users, items = self.cells, self.users, self.items
         if names := column_names(cells):
-            if users is None and (named := find_roles(names, ["user"])):
+            if users is None and (named := find_roles(names, ["user"], SURE_PATTERNS)):
                 users = cells[named["user"]]
                 names.remove(named["user"])
             elif users is None:
@@ -53,11 +53,13 @@ def column_names(data: Any) -> list[Any]:
     return list(data if isinstance(data, Mapping) else getattr(data, "columns", ()))
 
 
-def find_roles(names: Sequence[Any], roles: Sequence[str]) -> dict[str, Any]:
+def find_roles(
+    names: Sequence[Any], roles: Sequence[str], known: Mapping[str, Sequence[str]] = PATTERNS
+) -> dict[str, Any]:
     """The name of the column that plays each role, whatever its case and punctuation."""
     found, plain_names = {}, dict(enumerate(map(plain, names)))
     for role in roles:
-        patterns = PATTERNS["timestamp" if role == "time" else role]
+        patterns = known["timestamp" if role == "time" else role]
         match [names[place] for place in best_fitting(patterns, plain_names)]:
             case [name]:
                 found[role] = name
@@ -97,7 +99,10 @@ def is_long(data: Any) -> bool:
         data = data[0]
     elif _is_nested(data):
         return True
-    return len(find_roles(column_names(data), ["user", "item", "rank"])) > 1
+    names = dict(enumerate(map(plain, column_names(data))))
+    likely = [role for role in SURE_PATTERNS if best_fitting(PATTERNS[role], names)]
+    sure = [role for role in likely if best_fitting(SURE_PATTERNS[role], names)]
+    return len(likely) == len(SURE_PATTERNS) or len(sure) > 1  # with two, a column is missing
 
 
 def as_list(values: Any, what: str) -> list[Any]:

@@ -56,6 +56,7 @@ def test_forms_of_ratings(ratings):
         {"rankings": Wide(RANK_MATRIX.to_numpy(), RANK_MATRIX.index, RANK_MATRIX.columns)},
         {"rankings": Wide(np.ma.masked_equal(RANK_MATRIX.fillna(0), 0), *RANK_MATRIX.axes)},
         {"rankings": RANKED_FRAME.to_dict("records")},
+        {"rankings": RANKED_FRAME.set_axis(["judge", "book", "place"], axis=1)},
         {"rankings": {"ann": {"tea": 1, "cola": 3}, "bob": {"milk": 1, "tea": 2}}},
         {"top_lists": {"ann": ["tea", None, "cola"], "bob": np.array(["milk", "tea"])}},
         {"top_lists": {"bob": ["milk", "tea", nan]}, "rankings": RANK_MATRIX.loc[["ann"]]},
@@ -80,6 +81,15 @@ def test_forms_of_orders(data):
     expected = understood(subsets={"ann": ["tea", "cola"], "bob": ["milk", "tea"]})
     assert (expected[2].tier.tolist(), expected[2].rank.any()) == ([0, 1, 0, 1], False)
     np.testing.assert_equal(understood(**data), expected)
+
+
+@pytest.mark.parametrize("items", [["judge", "nurse"], ["book", "game"], ["Reader (2008)", "Up"]])
+def test_items_and_users_may_be_named_like_columns(items):
+    frame = pd.DataFrame([[1, 2], [2, 1]], ["ann", "bob"], items)
+    for wide in frame, frame.rename_axis("Voter ID").reset_index():
+        assert understood(rankings=wide)[:2] == (["ann", "bob"], items)
+        assert understood(ratings=Wide(wide))[:2] == (["ann", "bob"], items)
+    assert understood(top_lists={"reader": items, "show": items})[0] == ["reader", "show"]
 
 
 def test_numbers_as_labels():
@@ -129,6 +139,7 @@ def test_the_newest_rating_wins(times):
         ({"ratings": RATED, "min_item_ratings": 3}, "leaves no item; the most assessed has 2"),
         ({"comparisons": [(1, "a", "b"), (1, "b", "a")]}, "user 1 form a cycle: 'a' > 'b' > 'a'"),
         ({"comparisons": [("ann", "cola", "tea")], "ratings": RATED}, "'cola' > 'tea' > 'cola'"),
+        ({"rankings": RATED_FRAME}, "no column for the rank"),
         ({"rankings": [1, 2, 3]}, "a row for each user"),
         ({"rankings": [[1, 2], [1]]}, "rows of one length"),
         ({"rankings": [[0, 1]]}, "ranks count from 1"),
