@@ -1,6 +1,7 @@
 """Find the columns in a data frame, a mapping, an array or a list of rows."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
@@ -132,15 +133,18 @@ def as_times(values: Column | None) -> Floats | None:
     if values is None:
         return None
     times: Array = np.asarray(values)
-    if times.dtype == object:
-        times = np.asarray([_seconds(value) for value in times])
+    if times.dtype.kind in "OU":
+        times = np.asarray([_seconds(value) for value in times.tolist()])
     if times.dtype.kind == "M":
         times = (times - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-    times = as_numbers(times, "times that are not datetime objects")
+    times = as_numbers(times, "times that are neither datetime objects nor ISO 8601 text")
     return np.where(np.isnan(times), -np.inf, times)
 
 
 def _seconds(time: Any) -> Any:
+    if isinstance(time, str) and not time.isdigit():
+        with suppress(ValueError):  # `as_numbers` names what is no number either
+            time = datetime.fromisoformat(time)
     if isinstance(time, datetime):
         return time.timestamp() if time == time else np.nan  # pandas's NaT is unequal to itself
     return np.datetime64(time) if isinstance(time, date) else time

@@ -107,6 +107,7 @@ def test_numbers_as_labels():
         [9, None],
         [date(2021, 1, 1), date(2020, 1, 1)],
         [datetime(2021, 1, 1, tzinfo=UTC), datetime(2020, 1, 1, tzinfo=UTC)],
+        ["2021-01-01T09:00:00Z", "2021-01-01 10:00+02:00"],
         pd.to_datetime(["2021-01-01", None]),
         pd.to_datetime(["2021-01-01", None], utc=True),
     ],
