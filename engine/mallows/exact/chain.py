@@ -56,7 +56,7 @@ class Chain:
             weights=np.full(count, 1 / count),
             sizes=np.zeros(count, np.int64),
             distances=np.zeros(count),
-            reaches=np.full(count, max(n / 2, 1)),
+            reaches=np.full(count, max(n / 2, 1.0)),
         )
         mixture, stream = Mixture.allocate(count, n), new_stream(rng)
         share_clusters(target.partition, clusters, mixture)
@@ -98,7 +98,7 @@ class Chain:
         return log_likelihood(self.target, self.latent, self.clusters, self.mixture)
 
     def swap_noise(self) -> float:
-        return greatest_noise(self.target, self.clusters)
+        return greatest_noise(self.target, self.clusters, 0)
 
     def advance(self, stop: int, kept: Ints) -> tuple["Chain", Draws]:
         """Run up to iteration `stop`, and return the draws of the iterations in `kept`."""

@@ -87,12 +87,6 @@ def spread(distance: int, scale: float) -> float:
 
 
 @inlined
-def swap_noise(distance: int, scale: float, users: float) -> float:
-    """The variance that so many latent rankings add to the log ratio of a swap of neighbours."""
-    return 2 * users / spread(distance, scale) ** 2
-
-
-@inlined
 def shifted_range(source: Lanes, target: Lanes) -> tuple[Lanes, Lanes, Lanes]:
     """The first and last rank that a leap shifts, and the step that it adds to them."""
     up = target < source

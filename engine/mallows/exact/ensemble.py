@@ -17,6 +17,8 @@ from mallows.preferences.table import Preferences
 from mallows.runtime import Runtime
 
 TASK_SECONDS = 0.25
+SUMMING_SLOWDOWN = 3
+"""Summed swaps depend on α, so the estimate of an iteration leaves them out."""
 
 
 class Ensemble:
@@ -71,7 +73,9 @@ class Ensemble:
         first = self.iteration
         pieces: list[Draws] = []
         while not pieces or (self.iteration < stop and not self.out_of_time):
-            end = min(self.iteration + self.iterations_in(TASK_SECONDS), stop)
+            summing = any(chain.screen.turns.any() for chain in self.chains)
+            stride = self.iterations_in(TASK_SECONDS / (SUMMING_SLOWDOWN if summing else 1))
+            end = min(self.iteration + stride, stop)
             pieces.append(
                 self.step(end, kept[slice(*np.searchsorted(kept, [self.iteration, end]))])
             )

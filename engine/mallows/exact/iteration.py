@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mallows.arrays import Ints
 from mallows.compiling import hot_kernel, inlined
 from mallows.exact.cost_table import table_distance
-from mallows.exact.distances import distances, swap_noise
+from mallows.exact.distances import distances, spread
 from mallows.exact.draws import Draws
 from mallows.exact.lanes import count, load, store, total, where
 from mallows.exact.moves import agreement
@@ -60,7 +60,7 @@ def iterate(
         walk = iteration % plan.walk_every == 0
 
         for cluster in range(len(clusters.orders) if warmed == 1 else 0):
-            sums = _sums_needed(target.distance, plan, clusters, cluster)
+            sums = _sums_needed(target, plan, clusters, cluster)
             if sums:
                 screened_swaps(target, latent, clusters, screen, proposal, cluster, sums, stream)
         if len(latent.ranks):
@@ -113,21 +113,17 @@ def log_likelihood(target: Target, latent: Latent, clusters: Clusters, mixture: 
 
 
 @hot_kernel
-def greatest_noise(target: Target, clusters: Clusters) -> float:
-    """Of a swap in the first cluster, if it relabels nobody."""
-    users = clusters.sizes[0] - target.tabled_users
-    return swap_noise(target.distance, math.exp(clusters.log_scales[0]), users)
+def greatest_noise(target: Target, clusters: Clusters, cluster: int) -> float:
+    """The variance that latent rankings add to a swap of neighbours, if it relabels none."""
+    stray = spread(target.distance, math.exp(clusters.log_scales[cluster]))
+    return float(2 * (clusters.sizes[cluster] - target.tabled_users) / (stray * stray))
 
 
 @inlined
-def _sums_needed(distance: int, plan: SharedPlan, clusters: Clusters, cluster: int) -> float:
+def _sums_needed(target: Target, plan: SharedPlan, clusters: Clusters, cluster: int) -> float:
     if not plan.noisy_share:
         return 0.0
-    scale, users = (
-        math.exp(clusters.log_scales[cluster]),
-        plan.noisy_share * clusters.sizes[cluster],
-    )
-    noise = swap_noise(distance, scale, users)
+    noise = plan.noisy_share * greatest_noise(target, clusters, cluster)
     return 0.0 if noise < BEARABLE_NOISE else min(noise / NOISE_PER_SUM, MOST_SUMS)
 
 

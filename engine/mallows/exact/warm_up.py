@@ -39,6 +39,7 @@ def warm_up(
         part = runtime.part(turn / MOST_ROUNDS, (turn + 1) / MOST_ROUNDS)
         ensemble.start(length, turn)
         ensemble.run(length, np.arange(0), partial(part.report, "warming up"))
+        spent = turn * length + ensemble.iteration
         if turn == 0 and open_ended and ensemble.chains[0].swap_noise() > TRAPPING_NOISE:
             rounds = ROUNDS
         if rounds == 1:
@@ -55,8 +56,7 @@ def warm_up(
     if best:
         ensemble.chains = [chain for _, chain in best]
     for chain in ensemble.chains:  # one that ran out of time samples from where it is
-        chain.iteration *= rounds
-        chain.warm_up = chain.warm_up._replace(length=0)
+        chain.iteration, chain.warm_up = spent, chain.warm_up._replace(length=0)
 
 
 def _scores(ensemble: Ensemble, turn: int, report: Callable[[], None]) -> list[float]:

@@ -22,8 +22,8 @@ A, B = range(2)
 FIRST_SLOT, LAST_SLOT, MAY_LEAD = range(3)
 LEADING, FOLLOWING = range(2)
 UPPER, LOWER = range(2)
-LEAST_SUM, GREATEST_SUM = 1e-10, 1e10
-"""Between these, the factors that float32 cannot hold make no difference to a sum."""
+LEAST_SUM, GREATEST_FACTOR = 1e-8, 1e4
+"""Within these, the factors that are too small for float32 make no difference to a sum."""
 
 
 class Lines(NamedTuple):
@@ -53,7 +53,7 @@ def reinsert(distance: int, lines: Lines, scale: float, places: Places, stream: 
     That is the log of the ratio of the sums, and ranks for a and b that are drawn from the new one.
     The ranks are −1 where either sum is out of float32's reach, which is the same on the way back.
     """
-    _fill_factors(distance, lines, scale, places)
+    greatest = _fill_factors(distance, lines, scale, places)
     before = _walk(lines, A, UPPER, floats(0))[0] + _walk(lines, B, LOWER, floats(0))[0]
     a_leading, b_leading = (
         _walk(lines, A, LOWER, floats(0))[0],
@@ -65,14 +65,16 @@ def reinsert(distance: int, lines: Lines, scale: float, places: Places, stream: 
     a_first, b_second = _draw(lines, A, LOWER, a_leading, stream)
     b_first, a_second = _draw(lines, B, UPPER, b_leading, stream)
     rank_a, rank_b = where(a_leads, a_first, a_second), where(a_leads, b_second, b_first)
-    reliable = (minimum(before, after) > LEAST_SUM) & (maximum(before, after) < GREATEST_SUM)
+    reliable = (minimum(before, after) > LEAST_SUM) & (greatest < GREATEST_FACTOR)
     store(lines.gains, 0, logarithm(after / before))
     store(lines.ranks, A, where(reliable, rank_a, -1))
     store(lines.ranks, B, where(reliable, rank_b, -1))
 
 
 @inlined
-def _fill_factors(distance: int, lines: Lines, scale: float, places: Places) -> None:
+def _fill_factors(distance: int, lines: Lines, scale: float, places: Places) -> Lanes:
+    """Return the greatest."""
+    greatest = floats(0)
     for role in LEADING, FOLLOWING:  # a follower's rank is one more than its slot
         baseline = floats(0)  # which brings the factors near 1 at the consensus
         for slot in range(places[UPPER]):
@@ -81,8 +83,11 @@ def _fill_factors(distance: int, lines: Lines, scale: float, places: Places) -> 
             passing = 0 - baseline
             for slot in range(lines.factors.shape[2]):
                 cost = passing + _own_cost(distance, slot + role - places[side], role, side)
-                store(lines.factors, (role, side, slot), decay(scale * cost))
+                factor = decay(scale * cost)
+                store(lines.factors, (role, side, slot), factor)
+                greatest = maximum(greatest, factor)
                 passing += _passing_cost(distance, lines, slot, role, places[side])
+    return greatest
 
 
 @inlined
