@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mallows.arrays import Ints
+from mallows.arrays import Array, Ints, aligned
 from mallows.exact.constraints import random_sequences
 from mallows.exact.distances import SPEARMAN
 from mallows.exact.draws import Draws
 from mallows.exact.iteration import WarmUp, greatest_noise, iterate, log_likelihood, share_clusters
-from mallows.exact.lanes import aligned_copy
 from mallows.exact.moves.screening import Screen
 from mallows.exact.moves.summed import Proposal
 from mallows.exact.plan import LatentPlan, SharedPlan
@@ -82,15 +81,13 @@ class Chain:
 
     def fork(self, seed: tuple[int, ...]) -> "Chain":
         """A chain in the same state, with random numbers of its own."""
-        latent = Latent._make(map(aligned_copy, self.latent))
-        clusters, mixture = deepcopy(self.clusters), Mixture._make(map(aligned_copy, self.mixture))
         return replace(
             self,
-            latent=latent,
-            clusters=clusters,
-            mixture=mixture,
+            latent=Latent._make(map(_copy, self.latent)),
+            clusters=deepcopy(self.clusters),
+            mixture=Mixture._make(map(_copy, self.mixture)),
             screen=deepcopy(self.screen),
-            proposal=Proposal.allocate(*latent.ranks.shape[:2]),
+            proposal=Proposal.allocate(*self.latent.ranks.shape[:2]),
             stream=new_stream(np.random.default_rng(seed)),
         )
 
@@ -122,3 +119,7 @@ class Chain:
         )
         self.iteration = stop
         return self, draws
+
+
+def _copy(array: Array) -> Array:
+    return aligned(array.shape, array.dtype, array)

@@ -55,7 +55,7 @@ def lay_out(preferences: Preferences) -> Constraints:
 
     tiers = lane_array((blocks, n), np.int16, FREE)
     tiers[-1:, :, (preferences.n_users - 1) % LANES + 1 :] = KNOWN  # empty lanes stay still
-    edge_users = np.repeat(np.arange(preferences.n_users), np.diff(preferences.edge_start))
+    edge_users = np.repeat(np.arange(preferences.n_users), preferences.edge_counts)
     tiers[edge_users[:, None] // LANES, preferences.edge, edge_users[:, None] % LANES] = LINKED
     users = entry_users(preferences)
     tiered = (preferences.tier != NO_TIER) & (known | (counts > 0))[users]

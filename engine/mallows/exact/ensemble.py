@@ -50,7 +50,8 @@ class Ensemble:
         )
         trivial = cls(nobody, exact_table("kendall", 2), FitOptions(), Runtime(), 0, 1)
         chain = trivial._start(0, (0,)).advance(1, np.arange(0))[0]
-        chain.log_likelihood(), chain.swap_noise()
+        chain.log_likelihood()
+        chain.swap_noise()
 
     @property
     def iteration(self) -> int:

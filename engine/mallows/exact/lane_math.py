@@ -47,11 +47,9 @@ def log_add(left: Lanes, right: Lanes) -> Lanes:
 @inlined
 def decay(gap: Lanes) -> Lanes:
     """e^−gap, or 0 where that is negligible: split off a power of two, and sum a Taylor series."""
-    matters, gap = (
-        gap < _NEGLIGIBLE,
-        maximum(minimum(gap, floats(_NEGLIGIBLE)), floats(-_NEGLIGIBLE)),
-    )
-    halvings = ints(gap * (1 / math.log(2)) + 64.5) - 64
+    matters = gap < _NEGLIGIBLE
+    gap = maximum(minimum(gap, floats(_NEGLIGIBLE)), floats(-_NEGLIGIBLE))
+    halvings = ints(gap * (1 / math.log(2)) + 64.5) - 64  # kept positive, as `ints` truncates
     x = floats(halvings) * math.log(2) - gap
     square = x * x
     tail = (1 / 24 + x * (1 / 120)) + square * (1 / 720)

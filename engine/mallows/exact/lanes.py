@@ -19,7 +19,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from mallows.arrays import Array
+from mallows.arrays import Array, aligned
 
 LANES = 32
 
@@ -28,16 +28,8 @@ Emitter: TypeAlias = Callable[..., Any]
 
 
 def lane_array(shape: tuple[int, ...], dtype: type[np.generic], fill: float = 0) -> Array:
-    """An array with a last axis of lanes, aligned so that no load straddles two cache lines."""
-    return aligned_copy(np.broadcast_to(dtype(fill), (*shape, LANES)))
-
-
-def aligned_copy(values: Array) -> Array:
-    memory = np.empty(values.nbytes + 64, np.uint8)
-    start = -memory.ctypes.data % 64
-    array = memory[start : start + values.nbytes].view(values.dtype).reshape(values.shape)
-    array[...] = values
-    return array
+    """An array with a last axis of lanes."""
+    return aligned((*shape, LANES), dtype, fill)
 
 
 class LanesType(types.Type):

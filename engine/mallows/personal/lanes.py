@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from mallows.arrays import Floats
+from mallows.arrays import Floats, aligned
 from mallows.compiling import inlined
 
 LANES = 16
@@ -22,10 +22,7 @@ _TABLE = types.float32[:, ::1]
 
 def padded_rows(rows: int, columns: int) -> Floats:
     """Zeros, in rows that are padded to whole vectors and start on a cache line."""
-    width = -(-columns // LANES) * LANES
-    memory = np.zeros(rows * width + LANES, np.float32)
-    skip = -memory.ctypes.data // 4 % LANES
-    return memory[skip : skip + rows * width].reshape(rows, width)
+    return aligned((rows, -(-columns // LANES) * LANES), np.float32)
 
 
 def padded_copy(table: Floats) -> Floats:

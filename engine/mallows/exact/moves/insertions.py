@@ -55,10 +55,8 @@ def reinsert(distance: int, lines: Lines, scale: float, places: Places, stream: 
     """
     greatest = _fill_factors(distance, lines, scale, places)
     before = _walk(lines, A, UPPER, floats(0))[0] + _walk(lines, B, LOWER, floats(0))[0]
-    a_leading, b_leading = (
-        _walk(lines, A, LOWER, floats(0))[0],
-        _walk(lines, B, UPPER, floats(0))[0],
-    )
+    a_leading = _walk(lines, A, LOWER, floats(0))[0]
+    b_leading = _walk(lines, B, UPPER, floats(0))[0]
     after = a_leading + b_leading
 
     a_leads = uniforms(stream) * after < a_leading
