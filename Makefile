@@ -10,7 +10,7 @@ demo: .venv/with-demo
 	@$(BIN)/mallows demo $(ARGS)
 
 test: .venv/with-dev
-	$(BIN)/python -m tests.compile_kernels
+	$(BIN)/python -m tests.helpers.compile_kernels
 	$(BIN)/pytest --numprocesses $(JOBS) --dist worksteal $(ARGS)
 
 lint: .venv/with-dev
@@ -23,11 +23,11 @@ lint: .venv/with-dev
 wheel: .venv/with-dev
 	rm -rf dist
 	$(BIN)/python -m build --wheel
-	$(BIN)/python -m tests.check_install dist/*.whl
+	$(BIN)/python -m tests.helpers.check_install dist/*.whl
 
 # Generates a client from the OpenAPI document, and compiles it. It needs npm.
 typescript: .venv/with-dev
-	$(BIN)/python -m tests.check_typescript
+	$(BIN)/python -m tests.helpers.check_typescript
 
 # Moves every pin to the newest release that each version of Python has.
 pins: | $(BIN)/pip

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from tests.public_data import FOLDER
+from tests.helpers.public_data import FOLDER
 
 COLUMNS = ["user", "item", "rating"]
 

@@ -11,8 +11,8 @@ import psutil
 from benchmarks.data_sets import long_tailed, movielens
 from benchmarks.reporting import print_table, verdict
 from benchmarks.serving.stores import MOVIE_JOB, serving
-from tests.postgres import Postgres
-from tests.processes import run_fit, spawned_by, start_fit, wait_for_fit
+from tests.helpers.postgres import Postgres
+from tests.helpers.processes import run_fit, spawned_by, start_fit, wait_for_fit
 
 JOBS = {  # ratings, options, and the targets in seconds and MB
     "movie-job": (movielens, MOVIE_JOB, 10, 400),

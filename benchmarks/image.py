@@ -20,9 +20,9 @@ import httpx
 
 from benchmarks.faults.store import post_ratings, served_fit
 from benchmarks.reporting import print_table
-from tests.deployment import ROOT, compose_config, instructions
-from tests.postgres import Postgres, free_port
-from tests.processes import Command, eventually, run_fit
+from tests.helpers.deployment import ROOT, compose_config, instructions
+from tests.helpers.postgres import Postgres, free_port
+from tests.helpers.processes import Command, eventually, run_fit
 
 
 class Image:

@@ -19,9 +19,9 @@ import pandas as pd
 import psutil
 
 from benchmarks.reporting import print_table, verdict
-from mallows_service.demo import movielens_files
-from tests.postgres import Postgres
-from tests.processes import Command, Server, start_fit, wait_for_fit
+from mallows_service.cli.demo_store import movielens_files
+from tests.helpers.postgres import Postgres
+from tests.helpers.processes import Command, Server, start_fit, wait_for_fit
 
 HEADERS = ["Database", "Job", "Rows", "Seconds", "CPU s", "Rows/s", "MB", "Target", ""]
 BULK_TARGET = "≥ 100,000 rows/s, ≤ 1 GB"

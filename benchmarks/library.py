@@ -11,9 +11,9 @@ from threadpoolctl import threadpool_limits
 import mallows
 from benchmarks import data_sets
 from benchmarks.reporting import print_table, verdict
+from mallows.data.preferences.combine import combine
+from mallows.data.statements import Statements
 from mallows.library.inputs import read_statements
-from mallows.preferences.combine import combine
-from mallows.preferences.statements import Statements
 
 
 def seconds(function, *arguments):

@@ -33,7 +33,7 @@ def _no_settings_from_outside():
 @pytest.fixture(scope="session")
 def postgres():
     """One server for each test process. A test that stops it starts it again."""
-    from tests.postgres import Postgres, find_binaries
+    from tests.helpers.postgres import Postgres, find_binaries
 
     if find_binaries() is None:
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip

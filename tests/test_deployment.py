@@ -9,7 +9,7 @@ import yaml
 
 from mallows_service.cli import app
 from mallows_service.settings import Settings
-from tests.deployment import ROOT, compose_config, find_compose, instructions
+from tests.helpers.deployment import ROOT, compose_config, find_compose, instructions
 
 SECRETS = ("POSTGRES_PASSWORD", "MALLOWS_ADMIN_KEY", "MALLOWS_API_KEY")
 COMPOSE = (ROOT / "docker-compose.yml").read_text()

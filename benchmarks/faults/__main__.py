@@ -7,7 +7,7 @@ import traceback
 from benchmarks.faults import clusters, databases, servers, workers
 from benchmarks.faults.store import Store
 from benchmarks.reporting import print_table
-from tests.postgres import Postgres
+from tests.helpers.postgres import Postgres
 
 SCENARIOS = (
     servers.api_is_killed_under_writes,

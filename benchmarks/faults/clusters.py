@@ -7,7 +7,7 @@ import psutil
 from distributed import Client, LocalCluster
 
 from benchmarks.faults.store import ENDLESS, LONG, is_sampling, post_ratings
-from tests.processes import Server, eventually, run_fit, start_fit, wait_for_fit
+from tests.helpers.processes import Server, eventually, run_fit, start_fit, wait_for_fit
 
 JOBS = (LONG, {"clusters": "auto", "max_clusters": 3, "iterations": 500}, {"model": "personal"})
 

@@ -13,11 +13,10 @@ import numpy as np
 from sqlalchemy import select, text, update
 
 from benchmarks.faults.store import LONG, QUICK, Store, is_sampling, post_ratings, served_fit
-from mallows_service.fits.tables import fit_chunks
 from mallows_service.storage.migrate import upgrade
-from mallows_service.storage.tables import metadata
-from tests.postgres import Postgres
-from tests.processes import Command, Server, eventually, run_fit, start_fit, wait_for_fit
+from mallows_service.storage.tables import fit_chunks, metadata
+from tests.helpers.postgres import Postgres
+from tests.helpers.processes import Command, Server, eventually, run_fit, start_fit, wait_for_fit
 
 
 class SkippedError(Exception):

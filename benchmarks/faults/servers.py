@@ -16,7 +16,7 @@ from sqlalchemy import select
 from benchmarks.faults.store import ENDLESS, QUICK, is_sampling, pause, post_ratings, served_fit
 from mallows_service.fits.records import get_fit
 from mallows_service.storage.tables import ratings, users
-from tests.processes import (
+from tests.helpers.processes import (
     Command,
     Server,
     eventually,

@@ -9,11 +9,11 @@ import httpx
 import psutil
 from sqlalchemy import select
 
-from mallows_service.fits.tables import fits
 from mallows_service.settings import Settings
 from mallows_service.storage.database import Database
-from tests.postgres import Postgres
-from tests.processes import eventually, spawned_by
+from mallows_service.storage.tables import fits
+from tests.helpers.postgres import Postgres
+from tests.helpers.processes import eventually, spawned_by
 
 QUICK = {"iterations": 200}
 LONG = {"iterations": 100_000, "burn_in": 100, "max_draws": 20_000}

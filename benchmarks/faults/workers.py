@@ -14,8 +14,16 @@ from benchmarks.faults.store import (
     served_fit,
     steady_reads,
 )
-from mallows_service.fits.tables import fit_chunks, fits
-from tests.processes import Command, Server, eventually, is_gone, run_fit, start_fit, wait_for_fit
+from mallows_service.storage.tables import fit_chunks, fits
+from tests.helpers.processes import (
+    Command,
+    Server,
+    eventually,
+    is_gone,
+    run_fit,
+    start_fit,
+    wait_for_fit,
+)
 
 STAGES = {
     "reading": lambda row: row.stage == "reading",

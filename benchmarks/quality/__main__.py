@@ -11,7 +11,7 @@ from benchmarks import data_sets
 from benchmarks.quality import methods
 from benchmarks.quality.peers import installed_peers
 from benchmarks.reporting import print_table, verdict
-from mallows.interest import DEFAULT_WEIGHT
+from mallows.models.picks import DEFAULT_WEIGHT
 
 SETS = {
     "movie-job": data_sets.movie_job,

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from mallows.data.statements import Statements, take
 from mallows.evaluation.answers import most_liked, scored_answer, served_answers
 from mallows.evaluation.metrics import Answer, measure
 from mallows.evaluation.report import fit_trial
 from mallows.evaluation.trial import Trial
+from mallows.numerics.runtime import Runtime
 from mallows.options import FitOptions
-from mallows.preferences.statements import Statements, take
-from mallows.runtime import Runtime
 
 TOP = 10
 FOLDS = 5

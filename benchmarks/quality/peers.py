@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 from scipy import sparse
 
-from mallows.preferences.entries import entry_users
+from mallows.data.preferences.entries import entry_users
 
 
 def installed_peers():

@@ -11,7 +11,7 @@ from benchmarks import data_sets
 from benchmarks.reporting import print_table, verdict
 from benchmarks.sampler import peer
 from benchmarks.thesis.simulation import simulate
-from mallows.diagnostics import diagnose
+from mallows.numerics.diagnostics import diagnose
 
 TARGET_RATIO = 20
 MOST_DRAWS = 100_000

@@ -3,7 +3,7 @@ from contextlib import nullcontext
 
 from benchmarks.reporting import print_table
 from benchmarks.serving import routes, targets
-from tests.postgres import Postgres
+from tests.helpers.postgres import Postgres
 
 TABLES = {
     "targets": (targets.measure, ("What", "Measured", "Target")),

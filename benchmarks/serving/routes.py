@@ -4,8 +4,8 @@ from statistics import median
 
 from benchmarks.serving.load import connected
 from benchmarks.serving.stores import MOVIE_JOB, serving, simulated
-from mallows_service.demo import movielens_files
-from tests.processes import run_fit
+from mallows_service.cli.demo_store import movielens_files
+from tests.helpers.processes import run_fit
 
 REPEATS = 5
 LARGE = "1 million ratings of 50,000 items"

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.data_sets import long_tailed
-from tests.processes import MALLOWS, Server
+from tests.helpers.processes import MALLOWS, Server
 
 MOVIE_JOB = {"min_item_ratings": 100}
 HEAVY_USER = "heavy"

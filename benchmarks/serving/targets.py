@@ -11,9 +11,9 @@ import numpy as np
 
 from benchmarks.serving.load import CONNECTIONS, at_steady_rate, connected, wrk
 from benchmarks.serving.stores import HEAVY_USER, MOVIE_JOB, serving, simulated
-from mallows_service.demo import movielens_files
-from tests.postgres import free_port
-from tests.processes import Command, eventually, run_fit, start_fit, wait_for_fit
+from mallows_service.cli.demo_store import movielens_files
+from tests.helpers.postgres import free_port
+from tests.helpers.processes import Command, eventually, run_fit, start_fit, wait_for_fit
 
 USERS = 671
 A_USER = f'"GET", "/recommend/" .. (n % {USERS} + 1)'

@@ -7,13 +7,13 @@ from scipy.stats import hypergeom
 
 import mallows
 from benchmarks.reporting import print_table, verdict
-from mallows.cp import CPRanking
-from mallows.exact import MallowsModel
-from mallows.exact.draws import Draws
-from mallows.exact.elbow import choose_count
-from mallows.exact.partition.table import exact_table, log_partitions
+from mallows.data.preferences.combine import combine
 from mallows.library.inputs import read_statements
-from mallows.preferences.combine import combine
+from mallows.models.exact import MallowsModel
+from mallows.models.exact.draws import Draws
+from mallows.models.exact.elbow import choose_count
+from mallows.models.exact.partition.table import exact_table, log_partitions
+from mallows.recommend.cp_ranking import CPRanking
 
 USERS, ITEMS, CLUSTERS, ITERATIONS = 1000, 25, 4, 4000
 SEEDS = range(10)

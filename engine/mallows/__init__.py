@@ -20,10 +20,10 @@ from mallows.errors import (
 
 if TYPE_CHECKING:
     from mallows import plot
-    from mallows.exact.simulate import sample_rankings
     from mallows.library.fitting import elbow, fit
     from mallows.library.result import Fit, load
     from mallows.library.tables import Wide
+    from mallows.models.exact.simulate import sample_rankings
     from mallows.options import FitOptions
 
 __all__ = [
@@ -50,7 +50,7 @@ _HOMES = {
     "elbow": "library.fitting",
     "fit": "library.fitting",
     "load": "library.result",
-    "sample_rankings": "exact.simulate",
+    "sample_rankings": "models.exact.simulate",
 }
 
 if not TYPE_CHECKING:  # type checkers should still catch a misspelt name

@@ -50,6 +50,16 @@ class FitOptions(BaseModel):
     """Run each chain this long, burn-in included, and not until it converges."""
     burn_in: int | None = Field(None, ge=0, le=10**9)
     """Iterations to discard, of a fixed number; by default a tenth."""
+    warm_start: bool = False
+    """Start from the active fit, as automatic refits do."""
+    goal: list[Annotated[str, Field(max_length=255)]] | None = Field(
+        None, min_length=1, max_length=100
+    )
+    """The event types that count as a pick; by default all."""
+    liked_from: float | None = None
+    """The lowest rating that counts as liked; by default it comes from the data."""
+    mistakes: Literal["auto"] | bool = "auto"
+    """Whether a comparison may be a mistake; `auto` says so if contradictions are not rare."""
 
     distance: Distance = "footrule"
     """Distance between a ranking and the consensus."""
@@ -101,6 +111,11 @@ class FitOptions(BaseModel):
     def _changed(self) -> set[str]:
         fields = type(self).model_fields
         return {name for name, value in self if value != fields[name].default}
+
+    @field_validator("goal", mode="before")
+    @classmethod
+    def _split_types(cls, value: object) -> object:
+        return [name.strip() for name in value.split(",")] if isinstance(value, str) else value
 
     @field_validator("clusters", mode="wrap")
     @classmethod

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mallows.arrays import Floats
 from mallows.errors import OptionError
 from mallows.library.result import Fit
 from mallows.library.views import Ranking
+from mallows.numerics.arrays import Floats
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -2,7 +2,7 @@
 
 A page's `sh` blocks run as one script and its `python` blocks as another, in a folder that holds
 only its `csv` blocks. Commands that install, deploy or never end go in `bash` blocks, whose syntax
-alone is checked. tests/clients runs the `html` block, and `make typescript` compiles the `ts` one.
+alone is checked. The browser tests run the `html` block, and `make typescript` the `ts` one.
 """
 
 import json
@@ -15,8 +15,8 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
-from tests.docs.pages import PAGES, ROOT, anchors_of, blocks_of, links_of
-from tests.site import Site
+from tests.helpers.pages import PAGES, ROOT, anchors_of, blocks_of, links_of
+from tests.helpers.site import Site
 
 USUAL_ADDRESS = r"http://(127\.0\.0\.1|localhost):8000"
 NOT_RUN = {"", "text", "bash", "json", "csv", "html", "ts", "math", "mermaid"}

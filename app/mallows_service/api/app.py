@@ -9,7 +9,7 @@ from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from threadpoolctl import threadpool_limits
 
-from mallows.rehearsal import prepare_to_load
+from mallows.recommend.preloading import prepare_to_load
 from mallows_service.api.auth import Credentials
 from mallows_service.api.openapi import DESCRIPTION, Api
 from mallows_service.api.problems import add_handlers
@@ -26,9 +26,9 @@ from mallows_service.api.routes import (
     tokens,
 )
 from mallows_service.api.writer import Writer
-from mallows_service.fits.active import ActiveFit
-from mallows_service.keys import ensure_keys
+from mallows_service.serving.active_fit import ActiveFit
 from mallows_service.settings import Settings, load_settings
+from mallows_service.storage.keys import ensure_keys
 from mallows_service.storage.migrate import open_database
 
 

@@ -10,8 +10,8 @@ from typing import Self
 import jwt
 
 from mallows_service.errors import ForbiddenError, UnauthorizedError, UnavailableError
-from mallows_service.keys import TOKEN_SECRET, digest, read_secrets
 from mallows_service.storage.database import Database
+from mallows_service.storage.keys import TOKEN_SECRET, digest, read_secrets
 
 REFRESH_SECONDS = 0.5
 

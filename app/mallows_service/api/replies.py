@@ -9,11 +9,11 @@ from typing import NamedTuple, TypeVar
 from fastapi import Request, Response
 from pydantic import BaseModel
 
-from mallows.preferences.statements import Statements
+from mallows.data.statements import Statements
 from mallows_service.api.batching import Batcher
-from mallows_service.fits.active import ActiveFit
-from mallows_service.lists.reader import Reader, Stamp
-from mallows_service.lists.shelf import Shelf
+from mallows_service.serving.active_fit import ActiveFit
+from mallows_service.serving.listable_items import ListableItems
+from mallows_service.serving.reader import Reader, Stamp
 from mallows_service.storage.database import Database
 
 COMPUTING_THREADS = 8
@@ -87,7 +87,7 @@ class Replies:
     async def compute(
         self,
         request: Request,
-        answer: Callable[[Shelf, Statements], Reply],
+        answer: Callable[[ListableItems, Statements], Reply],
         is_settled: Callable[[Reply], bool] = lambda reply: False,
     ) -> Response:
         """Reply with `answer(shelf, statements)`, which are those of the user in the path."""

@@ -30,9 +30,9 @@ def demo(
     json: JsonFlag = False,
 ) -> None:
     """Fit the MovieLens ratings in a store of their own, print a user's list, and keep serving."""
-    from mallows_service import server
-    from mallows_service.demo import CREDIT, demo_settings, free_port
-    from mallows_service.keys import ensure_keys
+    from mallows_service.api import server
+    from mallows_service.cli.demo_store import CREDIT, demo_settings, free_port
+    from mallows_service.storage.keys import ensure_keys
     from mallows_service.storage.migrate import open_database
 
     free_port(host, port)  # a port that is taken is better known before the wait
@@ -66,7 +66,7 @@ def _say(news: str) -> None:
 
 
 def _fill(database: "Database") -> None:
-    from mallows_service.demo import movielens_files
+    from mallows_service.cli.demo_store import movielens_files
     from mallows_service.schemas.imports import ImportOptions
     from mallows_service.storage.rules import total_changes
 
@@ -81,11 +81,11 @@ def _fill(database: "Database") -> None:
 def _lists(database: "Database", full: bool) -> "list[Recommendations]":
     """The demo user's list with and without interest, after a fit if the store has none."""
     from mallows.options import FitOptions
-    from mallows_service.demo import MIN_RATINGS, USER
-    from mallows_service.fits.storage import load_active
-    from mallows_service.lists import answers
-    from mallows_service.lists.reader import Reader
+    from mallows_service.cli.demo_store import MIN_RATINGS, USER
+    from mallows_service.fits.loading import load_active
     from mallows_service.schemas.lists import RecommendOptions
+    from mallows_service.serving import answers
+    from mallows_service.serving.reader import Reader
 
     if (fit := load_active(database)) is None:
         _say(
@@ -101,8 +101,8 @@ def _lists(database: "Database", full: bool) -> "list[Recommendations]":
 
 def _ways_in(url: str, keys: dict[str, str], settings: "Settings") -> tuple[str, str]:
     """A `curl` line and the dashboard's address. Keys from the environment are never printed."""
-    from mallows_service.demo import USER
-    from mallows_service.keys import variable
+    from mallows_service.cli.demo_store import USER
+    from mallows_service.storage.keys import variable
 
     api_key = keys["api"] if "api" in keys and not settings.api_key else f"${variable('api')}"
     address = shlex.quote(f"{url}/recommend/{USER}")

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from mallows.progress import progress_bar
+from mallows.library.progress import progress_bar
 from mallows_service.cli.fit_flags import given_options
 from mallows_service.cli.output import JsonFlag, print_json, print_table
 
@@ -27,7 +27,7 @@ def evaluate(
 ) -> None:
     """Score both models and popularity on a held-out part of the stored data. Nothing is stored."""
     from mallows import evaluation
-    from mallows.runtime import Runtime
+    from mallows.numerics.runtime import Runtime
     from mallows_service.settings import load_settings
     from mallows_service.storage.migrate import open_database
     from mallows_service.storage.reading import read_snapshot

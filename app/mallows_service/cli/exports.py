@@ -19,7 +19,7 @@ def export(
     json: JsonFlag = False,
 ) -> None:
     """Write everything that users stored, as JSON Lines that `import` reads back."""
-    from mallows_service.files.exporting import export_file, export_store
+    from mallows_service.exports.exporting import export_file, export_store
     from mallows_service.settings import load_settings
     from mallows_service.storage.migrate import open_database
 

@@ -31,7 +31,7 @@ def fit(context: typer.Context, json: JsonFlag = False) -> None:
 
 def fit_with_progress(database: "Database", options: "FitOptions") -> "Fit":
     """Show a bar on a terminal, and elsewhere a line for each stage. Raise unless it succeeds."""
-    from mallows.progress import progress_bar
+    from mallows.library.progress import progress_bar
     from mallows_service.fits.foreground import fit_and_wait
 
     # The outcome is reported below, so the worker's own warnings would only repeat it.

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from mallows.options import FitOptions
 
 GIVEN = "fit options"
+PLACEHOLDERS: dict[Any, str] = {int: "N", float: "X", bool: "true|false", str: "TEXT"}
 
 
 class CommandWithFitFlags(TyperCommand):
@@ -59,6 +60,6 @@ def _forms(annotation: Any) -> list[str]:
     """What a value of this type may look like, such as N or auto."""
     if get_origin(annotation) is Literal:
         return list(get_args(annotation))
-    if annotation in (int, float):
-        return ["N" if annotation is int else "X"]
+    if annotation in (int, float, bool, str):
+        return [PLACEHOLDERS[annotation]]
     return [form for part in get_args(annotation) for form in _forms(part)]

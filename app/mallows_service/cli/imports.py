@@ -50,7 +50,7 @@ def import_(
     json: JsonFlag = False,
 ) -> None:
     """Load a file of ratings, items, comparisons or rankings, or an export."""
-    from mallows_service.files.importing import collect_garbage_rarely
+    from mallows_service.imports.importing import collect_garbage_rarely
     from mallows_service.schemas.imports import ImportOptions
     from mallows_service.settings import load_settings
     from mallows_service.storage.migrate import open_database
@@ -68,8 +68,8 @@ def import_(
 def import_with_progress(
     database: "Database", path: Path, options: "ImportOptions"
 ) -> "ImportReport":
-    from mallows.progress import progress_bar
-    from mallows_service.files.importing import import_file
+    from mallows.library.progress import progress_bar
+    from mallows_service.imports.importing import import_file
 
     with progress_bar() as show:
         return import_file(database, path, options, show)

@@ -20,8 +20,8 @@ class Secret(StrEnum):
 @app.command()
 def show(json: JsonFlag = False) -> None:
     """Print the keys that this host knows, generating them if the store is new."""
-    from mallows_service.keys import KEY_NAMES, ensure_keys, given_keys, variable
     from mallows_service.settings import load_settings
+    from mallows_service.storage.keys import KEY_NAMES, ensure_keys, given_keys, variable
     from mallows_service.storage.migrate import open_database
 
     with open_database(load_settings()) as database:
@@ -47,8 +47,8 @@ def rotate(
     json: JsonFlag = False,
 ) -> None:
     """Replace a key, or revoke all user tokens. Running servers follow within a second."""
-    from mallows_service.keys import rotate_key, rotate_token_secret, variable
     from mallows_service.settings import load_settings
+    from mallows_service.storage.keys import rotate_key, rotate_token_secret, variable
     from mallows_service.storage.migrate import open_database
 
     with open_database(load_settings()) as database:

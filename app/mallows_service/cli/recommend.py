@@ -32,11 +32,11 @@ def recommend(
     """Print a user's recommendations. Needs no server."""
     from pydantic import TypeAdapter
 
-    from mallows_service.fits.storage import load_active
-    from mallows_service.lists import answers
-    from mallows_service.lists.reader import Reader
+    from mallows_service.fits.loading import load_active
     from mallows_service.schemas.fields import TextId
     from mallows_service.schemas.lists import RecommendOptions
+    from mallows_service.serving import answers
+    from mallows_service.serving.reader import Reader
     from mallows_service.settings import load_settings
     from mallows_service.storage.migrate import open_database
 

@@ -15,7 +15,7 @@ def serve(
     worker: Annotated[bool, typer.Option(help="Also run a fit worker, and keep it alive.")] = True,
 ) -> None:
     """Migrate the database, then run the API and a fit worker."""
-    from mallows_service import server
+    from mallows_service.api import server
     from mallows_service.settings import load_settings
 
     server.serve(load_settings(), host, port, workers, with_worker=worker)

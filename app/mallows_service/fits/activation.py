@@ -4,11 +4,11 @@ from sqlalchemy import Connection, select, update
 
 from mallows_service.errors import ConflictError
 from mallows_service.fits.records import SUCCEEDED, get_fit, list_fits, locked
-from mallows_service.fits.tables import ACTIVE_FIT_ID, active_fit, fits
 from mallows_service.schemas.fits import Fit
 from mallows_service.settings import Settings
 from mallows_service.storage.database import Database
 from mallows_service.storage.sql import Clock
+from mallows_service.storage.tables import ACTIVE_FIT_ID, active_fit, fits
 
 
 def objection(connection: Connection, fit: Fit, settings: Settings) -> str | None:

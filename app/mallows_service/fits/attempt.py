@@ -10,8 +10,9 @@ from typing import TypeVar
 
 from mallows.options import FitOptions
 from mallows_service.errors import UnavailableError
-from mallows_service.fits.child import Child, Chunk, Crash, Failure, Progress, Result
+from mallows_service.fits.child import Child
 from mallows_service.fits.leases import PUBLISHING, WATCH_SECONDS, Lease, LeaseLostError
+from mallows_service.fits.messages import Chunk, Crash, Failure, Progress, Result
 
 log = logging.getLogger(__name__)
 

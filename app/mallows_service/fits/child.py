@@ -8,46 +8,12 @@ import multiprocessing
 import signal
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
-from mallows_service.monitoring.logs import configure_logging
-from mallows_service.processes import describe_exit, end_with_parent, spawn
+from mallows_service.fits.messages import Crash, Message, Ready
+from mallows_service.runtime.logs import configure_logging
+from mallows_service.runtime.processes import describe_exit, end_with_parent, spawn
 from mallows_service.settings import Settings
-
-
-class Ready(NamedTuple):
-    """The child has imported all that it needs."""
-
-
-class Progress(NamedTuple):
-    stage: str
-    share: float
-
-
-class Chunk(NamedTuple):
-    position: int
-    data: bytes
-
-
-class Result(NamedTuple):
-    """Every chunk is sent. These are the columns that describe the fit."""
-
-    columns: dict[str, Any]
-
-
-class Failure(NamedTuple):
-    """Another attempt would fail in the same way."""
-
-    error: str
-
-
-class Crash(NamedTuple):
-    """Another attempt may succeed."""
-
-    cause: str
-
-
-Message = Ready | Progress | Chunk | Result | Failure | Crash
 
 
 class Child:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 
-from mallows.runtime import usable_cores
+from mallows.numerics.runtime import usable_cores
 from mallows_service.errors import SetupError, UnavailableError
 
 CONNECT_SECONDS = 15

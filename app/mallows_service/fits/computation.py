@@ -10,12 +10,12 @@ from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from mallows.errors import MallowsError
+from mallows.numerics.runtime import Runtime
 from mallows.options import FitOptions
-from mallows.recommender import Recommender
-from mallows.runtime import Runtime
+from mallows.recommend.recommender import Recommender
 from mallows_service.errors import ServiceError, UnavailableError
-from mallows_service.fits.child import Chunk, Crash, Failure, Message, Progress, Result
 from mallows_service.fits.cluster import open_executor
+from mallows_service.fits.messages import Chunk, Crash, Failure, Message, Progress, Result
 from mallows_service.settings import Settings
 from mallows_service.storage.database import Database
 from mallows_service.storage.reading import read_snapshot

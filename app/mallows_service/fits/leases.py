@@ -11,11 +11,11 @@ from sqlalchemy import ColumnElement, Connection, Row, select, update
 from mallows_service.fits.activation import objection, set_active
 from mallows_service.fits.queue import prune
 from mallows_service.fits.records import change, discard, get_fit, locked
-from mallows_service.fits.tables import fit_chunks, fits
 from mallows_service.schemas.fits import Fit
 from mallows_service.storage.database import Database
 from mallows_service.storage.rules import total_changes
 from mallows_service.storage.sql import Clock, upsert
+from mallows_service.storage.tables import fit_chunks, fits
 
 log = logging.getLogger(__name__)
 

@@ -14,11 +14,11 @@ from mallows_service.fits.records import (
     list_fits,
     locked,
 )
-from mallows_service.fits.tables import ACTIVE_FIT_ID, fits
 from mallows_service.schemas.fits import Fit
 from mallows_service.storage.database import Database
 from mallows_service.storage.rules import total_changes
 from mallows_service.storage.sql import Clock
+from mallows_service.storage.tables import ACTIVE_FIT_ID, fits
 
 MAX_WAITING = 50
 KEPT_UNSUCCESSFUL = 50

@@ -8,10 +8,10 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, select, true, update
 
 from mallows_service.errors import NotFoundError
-from mallows_service.fits.tables import active_fit, fit_chunks, fits
 from mallows_service.schemas.fits import Fit, FitStatus
 from mallows_service.storage.database import Database
 from mallows_service.storage.sql import Clock
+from mallows_service.storage.tables import active_fit, fit_chunks, fits
 
 UNFINISHED = fits.c.status.in_(["queued", "running"])
 SUCCEEDED = fits.c.status == "succeeded"

@@ -8,11 +8,11 @@ from sqlalchemy import Connection, select
 
 from mallows_service.fits.queue import admins_last_fit, enqueue
 from mallows_service.fits.records import UNFINISHED, list_fits, locked
-from mallows_service.fits.tables import ACTIVE_FIT_ID, active_fit, fits
 from mallows_service.settings import Settings
 from mallows_service.storage.database import Database
 from mallows_service.storage.rules import total_changes
 from mallows_service.storage.sql import Clock
+from mallows_service.storage.tables import ACTIVE_FIT_ID, active_fit, fits
 
 log = logging.getLogger(__name__)
 

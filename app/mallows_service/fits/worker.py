@@ -9,11 +9,12 @@ from contextlib import suppress
 
 from mallows_service.errors import UnavailableError
 from mallows_service.fits.attempt import Attempt
-from mallows_service.fits.child import Child, Ready
+from mallows_service.fits.child import Child
 from mallows_service.fits.leases import WATCH_SECONDS, Lease, claim, has_work
+from mallows_service.fits.messages import Ready
 from mallows_service.fits.refits import Refitter
-from mallows_service.monitoring.logs import configure_logging
-from mallows_service.processes import end_with_parent
+from mallows_service.runtime.logs import configure_logging
+from mallows_service.runtime.processes import end_with_parent
 from mallows_service.settings import Settings
 from mallows_service.storage.database import Database
 

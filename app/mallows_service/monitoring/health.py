@@ -4,9 +4,8 @@ import os
 
 from sqlalchemy import Column, LargeBinary, Table, delete, insert, select
 
-from mallows_service.fits.tables import ACTIVE_FIT_ID
 from mallows_service.storage.database import Database
-from mallows_service.storage.tables import metadata
+from mallows_service.storage.tables import ACTIVE_FIT_ID, metadata
 
 PROBE_BYTES = 2**18
 

@@ -23,11 +23,11 @@ from sqlalchemy import Connection, select
 
 from mallows_service.errors import UnavailableError
 from mallows_service.fits.records import list_fits
-from mallows_service.fits.tables import fits
 from mallows_service.schemas.fits import FitStatus
 from mallows_service.storage.database import Database
 from mallows_service.storage.rules import total_changes
 from mallows_service.storage.sql import Clock
+from mallows_service.storage.tables import fits
 
 BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10, 60)
 

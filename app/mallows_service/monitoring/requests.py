@@ -7,8 +7,8 @@ from time import perf_counter
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from mallows_service.monitoring.logs import request_id, write_line
 from mallows_service.monitoring.metrics import Metrics
+from mallows_service.runtime.logs import request_id, write_line
 
 log = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Select, Table, func, select, text
 
-from mallows.arrays import Array, Ints
-from mallows.preferences.statements import Comparisons, Placements, Ratings, Statements
+from mallows.data.statements import Comparisons, Placements, Ratings, Statements
+from mallows.numerics.arrays import Array, Ints
 from mallows_service.storage.database import Database
 from mallows_service.storage.sql import run, stream
 from mallows_service.storage.tables import (

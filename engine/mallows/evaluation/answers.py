@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mallows.arrays import Floats
 from mallows.evaluation.metrics import Answer
 from mallows.evaluation.trial import Case, Trial
-from mallows.recommender import Recommender
+from mallows.numerics.arrays import Floats
+from mallows.recommend.recommender import Recommender
 
 PAIRS_COMPARED = 20
 """Of each user, for calibration."""

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mallows.arrays import Floats, Ints
 from mallows.evaluation.trial import Case
+from mallows.numerics.arrays import Floats, Ints
 
 CALIBRATION_BINS = 10
 

@@ -4,17 +4,17 @@ import time
 from dataclasses import dataclass
 from typing import get_args
 
-from mallows.catalogue import choose_items
+from mallows.data.preferences.combine import combine
+from mallows.data.statements import Statements
 from mallows.errors import OptionError, TooLargeError
 from mallows.evaluation.answers import most_liked, scored_answer, served_answers
 from mallows.evaluation.metrics import Metrics, measure
 from mallows.evaluation.splits import SplitName, only_items
 from mallows.evaluation.trial import Trial
+from mallows.numerics.runtime import Runtime
 from mallows.options import FitOptions, ModelName
-from mallows.preferences.combine import combine
-from mallows.preferences.statements import Statements
-from mallows.recommender import Recommender
-from mallows.runtime import Runtime
+from mallows.recommend.recommender import Recommender
+from mallows.recommend.selection import choose_items
 
 UNASKED_SECONDS = 60
 """The default time limit of the thesis's model when both are tried: on large data it would take

@@ -6,9 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from mallows.arrays import Bools, Floats, Ints
+from mallows.data.statements import Statements, take
 from mallows.errors import DataError
-from mallows.preferences.statements import Statements, take
+from mallows.numerics.arrays import Bools, Floats, Ints
 
 SplitName = Literal["random", "time"]
 

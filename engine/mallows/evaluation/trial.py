@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mallows.arrays import Bools, Ints
+from mallows.data.liking import liked_entries, liking_threshold
+from mallows.data.preferences.combine import combine
+from mallows.data.preferences.entries import edge_entries
+from mallows.data.preferences.table import NO_TIER, Preferences
+from mallows.data.statements import Statements
 from mallows.errors import DataError
 from mallows.evaluation.splits import SplitName, split_statements
-from mallows.interest.liking import liked_entries, liking_threshold
-from mallows.preferences.combine import combine
-from mallows.preferences.entries import edge_entries
-from mallows.preferences.statements import Statements
-from mallows.preferences.table import NO_TIER, Preferences
+from mallows.numerics.arrays import Bools, Ints
 
 MOST_PAIRS = 2000
 """A user's pair accuracy is taken on a sample of this many, if they have more."""

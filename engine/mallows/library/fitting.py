@@ -11,16 +11,16 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from mallows.arrays import Floats
+from mallows.data.labels import Label
+from mallows.data.statements import Statements
 from mallows.errors import ConvergenceWarning, OptionError
 from mallows.library.inputs import check_known_ranks, read_statements
+from mallows.library.progress import progress_bar
 from mallows.library.result import Fit
+from mallows.numerics.arrays import Floats
+from mallows.numerics.runtime import Runtime, usable_cores
 from mallows.options import FitOptions
-from mallows.preferences.labels import Label
-from mallows.preferences.statements import Statements
-from mallows.progress import progress_bar
-from mallows.recommender import Recommender
-from mallows.runtime import Runtime, usable_cores
+from mallows.recommend.recommender import Recommender
 
 Report = Callable[[str, float], None]
 

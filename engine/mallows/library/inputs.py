@@ -6,7 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from mallows.arrays import Array, Ints
+from mallows.data.labels import (
+    Column,
+    Label,
+    as_label,
+    distinct_values,
+    encode,
+    is_blank,
+    sort_labels,
+)
+from mallows.data.statements import Placements, Ratings, Statements
 from mallows.errors import DataError
 from mallows.library.tables import (
     Wide,
@@ -18,16 +27,7 @@ from mallows.library.tables import (
     is_long,
     read_long,
 )
-from mallows.preferences.labels import (
-    Column,
-    Label,
-    as_label,
-    distinct_values,
-    encode,
-    is_blank,
-    sort_labels,
-)
-from mallows.preferences.statements import Placements, Ratings, Statements
+from mallows.numerics.arrays import Array, Ints
 
 
 def read_statements(

@@ -6,17 +6,17 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from mallows import archive
-from mallows.arrays import Array, Floats
+from mallows.data.labels import Label
+from mallows.data.statements import KINDS, Statements
 from mallows.errors import DataError, OptionError
 from mallows.library.inputs import read_statements
 from mallows.library.tables import as_list, read_long
 from mallows.library.views import Labels, Ranking, User, allowed_items
-from mallows.listing import Entry
-from mallows.person import Person
-from mallows.preferences.labels import Label
-from mallows.preferences.statements import KINDS, Statements
-from mallows.recommender import Recommender
+from mallows.numerics.arrays import Array, Floats
+from mallows.recommend import archive
+from mallows.recommend.entries import Entry
+from mallows.recommend.recommender import Recommender
+from mallows.recommend.user import Person
 
 _PAIR = ("winner", "loser")
 

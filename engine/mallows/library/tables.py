@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from mallows.arrays import Array, Floats
-from mallows.columns import PATTERNS, SURE_PATTERNS, best_fitting, plain
+from mallows.data.columns import PATTERNS, SURE_PATTERNS, best_fitting, plain
+from mallows.data.labels import Column, encode
 from mallows.errors import DataError
-from mallows.preferences.labels import Column, encode
+from mallows.numerics.arrays import Array, Floats
 
 
 @dataclass(frozen=True)

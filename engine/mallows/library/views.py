@@ -4,15 +4,15 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from mallows.arrays import Bools, Floats
-from mallows.ask import Question
+from mallows.data.labels import Label
 from mallows.errors import OptionError
 from mallows.library.tables import as_list
-from mallows.listing import INTERVAL_MASS, Entry, check_page
-from mallows.model import RankPosterior
-from mallows.person import Person
-from mallows.preferences.labels import Label
-from mallows.recommender import Recommender
+from mallows.models.interface import RankPosterior
+from mallows.numerics.arrays import Bools, Floats
+from mallows.recommend.entries import INTERVAL_MASS, Entry, check_page
+from mallows.recommend.questions import Question
+from mallows.recommend.recommender import Recommender
+from mallows.recommend.user import Person
 
 Labels = Iterable[Label] | None
 

@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 import mallows
-from mallows.catalogue import choose_model
+from mallows.data.preferences.combine import combine
 from mallows.library.inputs import read_statements
-from mallows.preferences.combine import combine
+from mallows.recommend.selection import choose_model
 
 matplotlib.use("agg")
 

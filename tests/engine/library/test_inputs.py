@@ -9,8 +9,8 @@ from scipy import sparse
 
 import mallows
 from mallows import DataError, OptionError, Wide
+from mallows.data.preferences.combine import combine
 from mallows.library.inputs import read_statements
-from mallows.preferences.combine import combine
 
 nan = np.nan
 RATED = [("ann", "tea", 5), ("ann", "cola", 2), ("bob", "milk", 4), ("bob", "tea", 1.5)]

@@ -6,11 +6,11 @@ from sqlalchemy import select
 
 from mallows_service.fits.activation import activate_fit, release_fit
 from mallows_service.fits.leases import claim
+from mallows_service.fits.loading import load_active
 from mallows_service.fits.records import locked
 from mallows_service.fits.refits import enqueue_refit
-from mallows_service.fits.storage import load_active
-from mallows_service.fits.tables import fit_chunks
-from tests.service.fits.steps import (
+from mallows_service.storage.tables import fit_chunks
+from tests.helpers.worker_steps import (
     active_id,
     all_fits,
     change_data,

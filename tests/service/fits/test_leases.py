@@ -4,11 +4,11 @@ import pytest
 from sqlalchemy import func, select
 
 from mallows_service.fits.leases import LeaseLostError, claim
+from mallows_service.fits.loading import load_active
 from mallows_service.fits.queue import cancel_fit, request_fit
-from mallows_service.fits.storage import load_active
-from mallows_service.fits.tables import fit_chunks
 from mallows_service.storage.database import Database
-from tests.service.fits.steps import all_fits, let_pass, publish, start, store
+from mallows_service.storage.tables import fit_chunks
+from tests.helpers.worker_steps import all_fits, let_pass, publish, start, store
 
 
 def take_over(database):

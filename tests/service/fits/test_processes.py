@@ -23,9 +23,9 @@ from mallows_service.cli.fit import fit_with_progress
 from mallows_service.fits import worker as working
 from mallows_service.fits.child import Child
 from mallows_service.fits.leases import claim
-from tests.processes import Command, Server, eventually, is_gone, start_fit, wait_for_fit
-from tests.service.fits.steps import all_fits
-from tests.site import in_thread
+from tests.helpers.processes import Command, Server, eventually, is_gone, start_fit, wait_for_fit
+from tests.helpers.site import in_thread
+from tests.helpers.worker_steps import all_fits
 
 
 def test_ratings_alone_bring_a_fit_and_no_fault_leaves_an_orphan(environment):

@@ -6,7 +6,7 @@ from mallows_service.fits import refits
 from mallows_service.fits.activation import activate_fit
 from mallows_service.fits.leases import claim
 from mallows_service.fits.queue import request_fit
-from tests.service.fits.steps import all_fits, change_data, let_pass, publish, start
+from tests.helpers.worker_steps import all_fits, change_data, let_pass, publish, start
 
 
 def is_due(database):

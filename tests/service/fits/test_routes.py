@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from mallows.data.statements import Statements
+from mallows.numerics.runtime import Runtime
 from mallows.options import FitOptions
-from mallows.preferences.statements import Statements
-from mallows.recommender import Recommender
-from mallows.runtime import Runtime
+from mallows.recommend.recommender import Recommender
 from mallows_service.fits import computation, queue
 from mallows_service.fits.leases import claim
-from tests.service.calls import get, problem
-from tests.service.fits.steps import publish, small_recommender, start
+from tests.helpers.calls import get, problem
+from tests.helpers.worker_steps import publish, small_recommender, start
 
 
 def test_identical_waiting_requests_merge(client, database):

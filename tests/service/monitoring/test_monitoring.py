@@ -7,10 +7,10 @@ from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
 from mallows_service.fits.queue import request_fit
-from mallows_service.monitoring.logs import configure_logging
+from mallows_service.runtime.logs import configure_logging
 from tests.conftest import ADMIN_KEY
-from tests.service.calls import bearer, get, problem, rate
-from tests.service.fits.steps import let_pass, publish
+from tests.helpers.calls import bearer, get, problem, rate
+from tests.helpers.worker_steps import let_pass, publish
 
 
 def scrape(client):
@@ -22,7 +22,7 @@ def scrape(client):
 @pytest.fixture
 def read_log(settings, capsys, monkeypatch):
     monkeypatch.setattr(logging.root, "handlers", [])
-    monkeypatch.setattr("mallows_service.monitoring.logs._ON_TERMINAL", False)
+    monkeypatch.setattr("mallows_service.runtime.logs._ON_TERMINAL", False)
     configure_logging(settings)
     yield lambda: [json.loads(line) for line in capsys.readouterr().err.splitlines()]
     logging.getLogger("mallows_service").setLevel(logging.NOTSET)

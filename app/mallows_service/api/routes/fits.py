@@ -11,7 +11,7 @@ from mallows_service.api.problems import documented
 from mallows_service.api.routing import database_of, guarded_router
 from mallows_service.errors import ConflictError, NotFoundError
 from mallows_service.fits import activation, queue, records
-from mallows_service.fits.storage import load_fit
+from mallows_service.fits.loading import load_fit
 from mallows_service.schemas.fits import Fit, FitList, FitTraces
 
 router = guarded_router(Role.ADMIN, "fits", "/admin/fits")

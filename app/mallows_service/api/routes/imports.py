@@ -11,8 +11,8 @@ from starlette.requests import ClientDisconnect
 from mallows_service.api.auth import Role
 from mallows_service.api.routing import database_of, guarded_router
 from mallows_service.errors import MalformedError, UnavailableError, UnsupportedError
-from mallows_service.files import importing
-from mallows_service.files.reader.formats.unpacking import check_size
+from mallows_service.imports import importing
+from mallows_service.imports.reader.formats.unpacking import check_size
 from mallows_service.schemas.imports import ImportOptions, ImportReport
 
 CHILD_BYTES = 256_000

@@ -4,17 +4,17 @@ from typing import Annotated, TypeVar
 
 from fastapi import Query, Request, Response
 
-from mallows.preferences.statements import Statements
+from mallows.data.statements import Statements
 from mallows_service.api.auth import Role
 from mallows_service.api.parameters import ItemInPath, Offset, PageSize, UserInPath
 from mallows_service.api.problems import documented
 from mallows_service.api.routing import caller_of, database_of, guarded_router, replies_of
 from mallows_service.errors import NotFoundError
-from mallows_service.lists import answers
-from mallows_service.lists.preferences import preferences
-from mallows_service.lists.shelf import Shelf
 from mallows_service.schemas import lists
 from mallows_service.schemas.fields import TextId
+from mallows_service.serving import answers
+from mallows_service.serving.listable_items import ListableItems
+from mallows_service.serving.preferences import preferences
 
 router = guarded_router(Role.USER, "lists")
 
@@ -47,7 +47,7 @@ async def recommend_for(
     options = _overridden(query, body)
     users = sorted(set(body.users))
 
-    def answer(shelf: Shelf, _: object) -> lists.Recommendations:
+    def answer(shelf: ListableItems, _: object) -> lists.Recommendations:
         members = [*map(replies.reader.statements, users)] or [_said_in(request, body, shelf)]
         return answers.recommend(shelf, users[0] if len(users) == 1 else None, members, options)
 
@@ -128,6 +128,6 @@ def _sees_hidden(request: Request) -> bool:
     return not caller_of(request).is_visitor
 
 
-def _said_in(request: Request, body: lists.Visitor, shelf: Shelf) -> Statements:
+def _said_in(request: Request, body: lists.Visitor, shelf: ListableItems) -> Statements:
     limit = database_of(request).settings.max_user_preferences
     return answers.statements_in(shelf, body, limit, _sees_hidden(request))

@@ -1,0 +1,39 @@
+"""A file's format is told by its bytes, since an upload has no name."""
+
+import tempfile
+from collections.abc import Generator
+from pathlib import Path
+
+from mallows_service.imports.reader.formats.binary import (
+    decode_parquet,
+    decode_workbook,
+    read_binary,
+)
+from mallows_service.imports.reader.formats.delimited import read_delimited
+from mallows_service.imports.reader.formats.json_lines import looks_like_json, read_json_lines
+from mallows_service.imports.reader.formats.table import Table
+from mallows_service.imports.reader.formats.text import Text
+from mallows_service.imports.reader.formats.unpacking import ZIP, starts_with, unpack
+from mallows_service.imports.reader.names import Vocabulary
+from mallows_service.imports.report import ReportDraft
+from mallows_service.schemas.imports import ImportOptions
+
+OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+PARQUET = b"PAR1\x15"
+
+
+def tables_in(
+    path: Path, options: ImportOptions, most: float, draft: ReportDraft
+) -> Generator[Table]:
+    """Read each table before asking for the next. `most` limits the bytes, once unpacked."""
+    with tempfile.TemporaryDirectory(prefix="mallows-import-") as folder:
+        for kind, plain in unpack(path, options, Path(folder), most):
+            vocabulary = Vocabulary(kind, options)
+            if starts_with(plain, ZIP, OLD_EXCEL):
+                yield from read_binary(decode_workbook, plain, vocabulary, most)
+            elif starts_with(plain, PARQUET):
+                yield from read_binary(decode_parquet, plain, vocabulary, most)
+            elif looks_like_json(text := Text(plain, options.encoding)):
+                yield from read_json_lines(text, kind, draft)
+            else:
+                yield read_delimited(text, vocabulary)

@@ -1,0 +1,51 @@
+"""Put each user's list in order, and refuse one that is not a list."""
+
+import numpy as np
+
+from mallows.data.preferences.tiers import arrange
+from mallows.data.statements import Placements, Statements
+from mallows.errors import DataError
+from mallows.numerics.arrays import Ints
+
+
+def arrange_lists(statements: Statements) -> tuple[Ints, Ints, Ints]:
+    """Where each user starts, the placements' rows in order of place, and their tiers."""
+    lists = statements.placements
+    merit = np.negative(lists.place, dtype=np.float64)
+    sizes = len(statements.users), len(statements.items)
+    start, rows, tier = arrange(lists.user, lists.item, merit, merit, *sizes)
+    places_used = (tier[start[1:][start[1:] > start[:-1]] - 1] + 1).sum()
+    if places_used < len(merit) or lists.place.min(initial=1) < 1 or _mixes_kinds(lists):
+        raise DataError(_fault_in_lists(statements))
+    return start, rows, tier
+
+
+def _mixes_kinds(lists: Placements) -> bool:
+    if lists.known.all() or not lists.known.any():
+        return False
+    return bool(np.isin(lists.user[lists.known], lists.user[~lists.known]).any())
+
+
+def _fault_in_lists(statements: Statements) -> str:
+    lists, users, items = statements.placements, statements.users, statements.items
+    if lists.place[row := lists.place.argmin()] < 1:
+        user, item = users[lists.user[row]], items[lists.item[row]]
+        return f"user {user!r} gives item {item!r} rank {lists.place[row]}; ranks count from 1"
+    if twins := _twins(lists.user, lists.item):
+        user, item = users[lists.user[twins[0]]], items[lists.item[twins[0]]]
+        return f"user {user!r} lists item {item!r} twice"
+    if twins := _twins(lists.user, lists.place):
+        first, second = (items[item] for item in lists.item[twins])
+        return (
+            f"user {users[lists.user[twins[0]]]!r} gives rank {lists.place[twins[0]]} to both "
+            f"{first!r} and {second!r}; give tied items as ratings"
+        )
+    both = np.intersect1d(lists.user[lists.known], lists.user[~lists.known])
+    return f"user {users[both[0]]!r} has both a list with known ranks and an ordered subset"
+
+
+def _twins(user: Ints, column: Ints) -> list[int]:
+    """Two rows of one user that agree in this column, if there are any."""
+    order = np.lexsort((column, user))
+    same = np.flatnonzero((np.diff(user[order]) == 0) & (np.diff(column[order]) == 0))
+    return [order[same[0]], order[same[0] + 1]] if len(same) else []

@@ -1,0 +1,49 @@
+"""Restrict preferences to a catalogue, losing nothing that they say about the items in it."""
+
+import numpy as np
+
+from mallows.data.preferences.edges import bridge_edges, chains_to_tiers
+from mallows.data.preferences.table import NO_TIER, Preferences
+from mallows.numerics.arrays import Floats, Ints
+from mallows.numerics.compiling import kernel
+
+
+def restrict(table: Preferences, index: Ints, n_items: int) -> Preferences:
+    """Renumber the items by `index`, which rises over those kept and is -1 for the others."""
+    same_items = n_items == table.n_items and (index >= 0).all()
+    if same_items and not len(table.edge) and table.rank.max(initial=0) <= n_items:
+        return table
+    start, item, tier, rank, rating = _keep_entries(table, index, n_items)
+    if not len(table.edge):
+        return Preferences(n_items, start, item, tier, rank, rating, table.edge_start, table.edge)
+    kept = Preferences(n_items, start, item, tier, rank, rating, *bridge_edges(table, index))
+    return kept._replace(edge=kept.edge[: chains_to_tiers(kept)])
+
+
+@kernel
+def _keep_entries(
+    table: Preferences, index: Ints, n_items: int
+) -> tuple[Ints, Ints, Ints, Ints, Floats]:
+    """Tiers and known ranks close up over dropped items, and ranks stay within the catalogue."""
+    size = 0
+    for old in table.item:
+        size += index[old] >= 0
+    start = np.zeros(len(table.start), np.int64)
+    item, tier, rank = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.int32)
+    rating = np.empty(size)
+    filled = 0
+    for j in range(len(start) - 1):
+        dropped, level, last = 0, NO_TIER, NO_TIER
+        for at in range(table.start[j], table.start[j + 1]):
+            if index[table.item[at]] < 0:
+                dropped += 1
+                continue
+            level += table.tier[at] != last
+            last = table.tier[at]
+            item[filled], tier[filled] = index[table.item[at]], level
+            rank[filled], rating[filled] = max(table.rank[at] - dropped, 0), table.rating[at]
+            filled += 1
+        start[j + 1] = filled
+        for at in range(start[j], filled):
+            rank[at] = min(rank[at], n_items - (filled - 1 - at))
+    return start, item, tier, rank, rating

@@ -1,5 +1,0 @@
-"""Whether a user would pick an item up at all, judged by what people assess together."""
-
-from mallows.interest.ease import DEFAULT_WEIGHT, Interest
-
-__all__ = ["DEFAULT_WEIGHT", "Interest"]

@@ -1,0 +1,87 @@
+"""Users' preferences, laid out in lanes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mallows.data.preferences.entries import entry_users
+from mallows.data.preferences.orders import orders_of, random_quantiles
+from mallows.data.preferences.table import NO_TIER, Preferences
+from mallows.numerics.arrays import Array, Ints
+from mallows.numerics.vectors import LANES, lane_array
+
+# Marks in place of a tier: the item may take any rank, is bound only by links, or keeps its rank.
+FREE, LINKED, KNOWN = -1, -2, -3
+assert FREE == NO_TIER
+
+
+class Constraints(NamedTuple):
+    """What each lane's ranking must obey. A link is a pairwise comparison."""
+
+    tiers: Ints
+    """(block, item, lane)."""
+    tier_counts: Ints
+    """(block, lane); KNOWN for a user with known ranks."""
+    link_start: Ints
+    """(block, item + 1): where each item's links in a block start, and the last one's end."""
+    link_item: Ints
+    link_lanes: Array
+    """(link, 2): a bit for each lane where the linked item must be above, and where below."""
+
+
+class Sequences(NamedTuple):
+    """Each user's assessed items in one legal order, from which a latent ranking starts."""
+
+    start: Ints
+    item: Ints
+    rank: Ints
+    """Where the user's ranks are known."""
+
+
+def random_sequences(preferences: Preferences, rng: np.random.Generator) -> Sequences:
+    users = entry_users(preferences)
+    order = np.argsort(users - random_quantiles(orders_of(preferences), rng))
+    ranks = np.where(preferences.complete[users], preferences.tier, preferences.rank - 1)
+    return Sequences(preferences.start.astype(np.int64), preferences.item[order], ranks[order])
+
+
+def lay_out(preferences: Preferences) -> Constraints:
+    """Give user j the lane j % 32 of block j // 32."""
+    blocks, n = -(-preferences.n_users // LANES), preferences.n_items
+    known = preferences.has_known_ranks | preferences.complete
+    tier_counts = lane_array((blocks,), np.int16, KNOWN)
+    counts = np.where(preferences.tier_counts > 1, preferences.tier_counts, 0)  # one says nothing
+    tier_counts.ravel()[: preferences.n_users] = np.where(known, KNOWN, counts)
+
+    tiers = lane_array((blocks, n), np.int16, FREE)
+    tiers[-1:, :, (preferences.n_users - 1) % LANES + 1 :] = KNOWN  # empty lanes stay still
+    edge_users = np.repeat(np.arange(preferences.n_users), preferences.edge_counts)
+    tiers[edge_users[:, None] // LANES, preferences.edge, edge_users[:, None] % LANES] = LINKED
+    users = entry_users(preferences)
+    tiered = (preferences.tier != NO_TIER) & (known | (counts > 0))[users]
+    users, marks = users[tiered], np.where(known[users], KNOWN, preferences.tier)[tiered]
+    tiers[users // LANES, preferences.item[tiered], users % LANES] = marks
+    return Constraints(tiers, tier_counts, *_links(edge_users, preferences.edge, blocks, n))
+
+
+def lay_out_copies(preferences: Preferences) -> Constraints:
+    """One block, with the one user in all of its lanes."""
+    constraints = lay_out(preferences)
+    constraints.tiers[...] = constraints.tiers[..., :1]
+    constraints.tier_counts[...] = constraints.tier_counts[0, 0]
+    constraints.link_lanes[...] *= np.uint32(2**LANES - 1)
+    return constraints
+
+
+def _links(users: Ints, edges: Ints, blocks: int, n: int) -> tuple[Ints, Ints, Array]:
+    rows = users // LANES * (n + 1)
+    above, below = edges.T
+    keys, slots = np.unique(
+        np.concatenate(((rows + below) * n + above, (rows + above) * n + below)),
+        return_inverse=True,
+    )
+    lanes = np.zeros((len(keys), 2), np.uint32)
+    bits = (1 << users % LANES).astype(np.uint32)
+    np.bitwise_or.at(lanes, (slots.reshape(2, -1), np.arange(2)[:, None]), bits)
+    start = np.searchsorted(keys // n, np.arange(blocks * (n + 1)))
+    return start.reshape(blocks, n + 1), (keys % n).astype(np.int16), lanes

@@ -1,0 +1,138 @@
+"""Moves of a cluster's consensus ρ, whose conditional is ∝ exp(−θ · Σ_j d(R_j, ρ)).
+
+The sum has two parts: the users in lanes, and a table that stands for any number of complete
+rankings. Both moves are made of swaps of two places.
+"""
+
+import math
+
+from mallows.models.exact.cost_table import table_change
+from mallows.models.exact.distances import swap_change
+from mallows.models.exact.moves.swaps import trade
+from mallows.models.exact.moves.windows import fits_swap
+from mallows.models.exact.randomness import Stream, accepts, below
+from mallows.models.exact.state import Latent
+from mallows.numerics.arrays import Floats, Ints
+from mallows.numerics.compiling import inlined, subroutine
+from mallows.numerics.vectors import floats, load, total, where
+
+FAR_SWAP_EVERY = 8
+
+
+@subroutine
+def relabelling_sweep(
+    distance: int,
+    costs: Floats,
+    latent: Latent,
+    cluster: int,
+    order: Ints,
+    scale: float,
+    reach: int,
+    stream: Stream,
+) -> float:
+    """Try to swap each place with a later one; return the share accepted. Needs open windows.
+
+    Most latent ranks only echo ρ, yet together they would hold it still. So the two items also
+    trade ranks for each member whose windows allow it. Those users' distances stay the same, and
+    only the others enter the ratio. The map is its own inverse.
+    """
+    n, accepted, tried = len(order), 0, 0
+    for place in range(n - 1):
+        later = pick_partner(place, reach, n, stream)
+        if later != place:
+            tried += 1
+            change = _change(distance, costs, latent, cluster, order, place, later, True)
+            if accepts(stream, -scale * change):
+                swap_places(latent, cluster, order, place, later, True)
+                accepted += 1
+    return accepted / max(tried, 1)
+
+
+@subroutine
+def leap_and_shift(
+    distance: int,
+    costs: Floats,
+    latent: Latent,
+    cluster: int,
+    order: Ints,
+    scale: float,
+    leap_size: int,
+    stream: Stream,
+) -> None:
+    """The thesis's move: one item leaps up to `leap_size` places, and those in between shift."""
+    n = len(order)
+    source = below(stream, n)
+    target = max(source - leap_size, 0) + below(stream, _choices(source, leap_size, n))
+    target += target >= source
+    # A leap of one place can be proposed through either item, which makes it symmetric.
+    hastings = _choices(source, leap_size, n) / _choices(target, leap_size, n)
+    log_ratio = 0.0 if abs(target - source) == 1 else math.log(hastings)
+
+    step = 1 if target > source else -1
+    for place in range(source, target, step):
+        upper = min(place, place + step)
+        log_ratio -= scale * _change(
+            distance, costs, latent, cluster, order, upper, upper + 1, False
+        )
+        swap_places(latent, cluster, order, upper, upper + 1, False)
+    if not accepts(stream, log_ratio):
+        for place in range(target, source, -step):
+            upper = min(place, place - step)
+            swap_places(latent, cluster, order, upper, upper + 1, False)
+
+
+@inlined
+def pick_partner(place: int, reach: int, n: int, stream: Stream) -> int:
+    """A later place, mostly within reach, or the place itself for no swap."""
+    if below(stream, FAR_SWAP_EVERY) == 0:
+        return place + below(stream, n - place)
+    later = place + 1 + below(stream, 1 + below(stream, reach))  # nearer places more often
+    return later if later < n else place
+
+
+@inlined
+def _choices(place: int, leap_size: int, n: int) -> int:
+    return min(place + leap_size, n - 1) - max(place - leap_size, 0)
+
+
+@inlined
+def _change(
+    distance: int,
+    costs: Floats,
+    latent: Latent,
+    cluster: int,
+    order: Ints,
+    upper: int,
+    lower: int,
+    relabel: bool,
+) -> float:
+    change = table_change(distance, costs, order, upper, lower) if len(costs) else 0.0
+    if len(latent.ranks) == 0:
+        return change
+    a, b, between = order[upper], order[lower], order[upper + 1 : lower]
+    changes = floats(0)
+    for block in range(len(latent.ranks)):
+        ranks, counted = latent.ranks[block], load(latent.labels, block) == cluster
+        if relabel:
+            counted &= ~fits_swap(ranks, latent.lows[block], latent.highs[block], a, b)
+        each = swap_change(distance, ranks, latent.centres[block], a, b, between)
+        changes += where(counted, each, 0)
+    return change + float(total(changes))
+
+
+@inlined
+def swap_places(
+    latent: Latent, cluster: int, order: Ints, upper: int, lower: int, relabel: bool
+) -> None:
+    a, b = order[upper], order[lower]
+    order[upper], order[lower] = b, a
+    for block in range(len(latent.ranks)):
+        ranks, member = latent.ranks[block], load(latent.labels, block) == cluster
+        trade(latent.centres[block], a, b, member)
+        if relabel:
+            trade(
+                ranks,
+                a,
+                b,
+                member & fits_swap(ranks, latent.lows[block], latent.highs[block], a, b),
+            )

@@ -1,0 +1,141 @@
+"""Every legal way to put two items back among a user's other items, which keep their order.
+
+The others stand in a line, and an item goes into one of the n − 1 slots of that line. If one item
+leads and the other follows, the weight is a product of a factor for each of their slots, so one
+pass along the line adds up all pairs of slots.
+"""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from mallows.models.exact.distances import KENDALL, gap_cost
+from mallows.models.exact.randomness import Stream, uniforms
+from mallows.numerics.arrays import Floats, Ints
+from mallows.numerics.compiling import inlined, subroutine
+from mallows.numerics.vector_math import decay, logarithm, maximum, minimum
+from mallows.numerics.vectors import Lanes, floats, lane_array, load, shorts, store, where
+
+Places: TypeAlias = tuple[int, int]
+
+A, B = range(2)
+FIRST_SLOT, LAST_SLOT, MAY_LEAD = range(3)
+LEADING, FOLLOWING = range(2)
+UPPER, LOWER = range(2)
+LEAST_SUM, GREATEST_FACTOR = 1e-8, 1e4
+"""Within these, the factors that are too small for float32 make no difference to a sum."""
+
+
+class Lines(NamedTuple):
+    """Up to 32 users, gathered from any blocks, with items a and b taken out."""
+
+    centres: Ints
+    """(slot, lane): the consensus place of the item that stands after each slot."""
+    limits: Ints
+    """(item, limit, lane): the first and last legal slot, and whether it may lead the other."""
+    factors: Floats
+    """(role, side, slot, lane): for an item that leads or follows, from either of the places."""
+    gains: Floats
+    ranks: Ints
+    """What `reinsert` finds: (1, lane) and (item, lane)."""
+
+    @staticmethod
+    def allocate(n_items: int) -> "Lines":
+        centres, limits = lane_array((n_items,), np.int16), lane_array((2, 3), np.int16)
+        factors, gains = lane_array((2, 2, n_items - 1), np.float32), lane_array((1,), np.float32)
+        return Lines(centres, limits, factors, gains, lane_array((2,), np.int16))
+
+
+@subroutine
+def reinsert(distance: int, lines: Lines, scale: float, places: Places, stream: Stream) -> None:
+    """What follows if a, at the upper of two places in the consensus, and b trade those places.
+
+    That is the log of the ratio of the sums, and ranks for a and b that are drawn from the new one.
+    The ranks are −1 where either sum is out of float32's reach, which is the same on the way back.
+    """
+    greatest = _fill_factors(distance, lines, scale, places)
+    before = _walk(lines, A, UPPER, floats(0))[0] + _walk(lines, B, LOWER, floats(0))[0]
+    a_leading = _walk(lines, A, LOWER, floats(0))[0]
+    b_leading = _walk(lines, B, UPPER, floats(0))[0]
+    after = a_leading + b_leading
+
+    a_leads = uniforms(stream) * after < a_leading
+    a_first, b_second = _draw(lines, A, LOWER, a_leading, stream)
+    b_first, a_second = _draw(lines, B, UPPER, b_leading, stream)
+    rank_a, rank_b = where(a_leads, a_first, a_second), where(a_leads, b_second, b_first)
+    reliable = (minimum(before, after) > LEAST_SUM) & (greatest < GREATEST_FACTOR)
+    store(lines.gains, 0, logarithm(after / before))
+    store(lines.ranks, A, where(reliable, rank_a, -1))
+    store(lines.ranks, B, where(reliable, rank_b, -1))
+
+
+@inlined
+def _fill_factors(distance: int, lines: Lines, scale: float, places: Places) -> Lanes:
+    """Return the greatest."""
+    greatest = floats(0)
+    for role in LEADING, FOLLOWING:  # a follower's rank is one more than its slot
+        baseline = floats(0)  # which brings the factors near 1 at the consensus
+        for slot in range(places[UPPER]):
+            baseline += _passing_cost(distance, lines, slot, role, places[UPPER])
+        for side in UPPER, LOWER:
+            passing = 0 - baseline
+            for slot in range(lines.factors.shape[2]):
+                cost = passing + _own_cost(distance, slot + role - places[side], role, side)
+                factor = decay(scale * cost)
+                store(lines.factors, (role, side, slot), factor)
+                greatest = maximum(greatest, factor)
+                passing += _passing_cost(distance, lines, slot, role, places[side])
+    return greatest
+
+
+@inlined
+def _own_cost(distance: int, gap: int, role: int, side: int) -> Lanes:
+    if distance == KENDALL:
+        return floats(role == LEADING and side == LOWER)
+    return gap_cost(distance, shorts(gap))
+
+
+@inlined
+def _passing_cost(distance: int, lines: Lines, slot: int, role: int, place: int) -> Lanes:
+    """What it adds that an item moves from this slot to the next, but for its own cost."""
+    rank, passed = slot + role, load(lines.centres, slot)
+    if distance == KENDALL:
+        return floats(where(passed > place, 1, -1))
+    return gap_cost(distance, rank - passed) - gap_cost(distance, rank + 1 - passed)
+
+
+@inlined
+def _walk(lines: Lines, leader: int, side: int, mark: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """The sum over all pairs of slots, if the leader is at this side in the consensus.
+
+    Also the follower's slot at which the sum passes `mark`, and the leader's factors up to there.
+    """
+    leads = pairs = marked_leads = floats(0)
+    marked = shorts(0)
+    for slot in range(lines.factors.shape[2]):
+        leads += _factor(lines, leader, LEADING, side, slot)
+        term = leads * _factor(lines, 1 - leader, FOLLOWING, 1 - side, slot)
+        reached = (term > 0) & (pairs <= mark)
+        marked, marked_leads = where(reached, slot, marked), where(reached, leads, marked_leads)
+        pairs += term
+    return where(load(lines.limits, (leader, MAY_LEAD)) > 0, pairs, 0), marked, marked_leads
+
+
+@inlined
+def _draw(
+    lines: Lines, leader: int, side: int, whole: Lanes, stream: Stream
+) -> tuple[Lanes, Lanes]:
+    """Ranks for the leader and the follower, in proportion to their weights."""
+    _, second, whole_leads = _walk(lines, leader, side, uniforms(stream) * whole)
+    mark, leads, first = uniforms(stream) * whole_leads, floats(0), shorts(0)
+    for slot in range(lines.factors.shape[2]):
+        factor = _factor(lines, leader, LEADING, side, slot)
+        first = where((factor > 0) & (leads <= mark) & (slot <= second), slot, first)
+        leads += factor
+    return first, second + 1
+
+
+@inlined
+def _factor(lines: Lines, item: int, role: int, side: int, slot: int) -> Lanes:
+    first, last = load(lines.limits, (item, FIRST_SLOT)), load(lines.limits, (item, LAST_SLOT))
+    return where((first <= slot) & (slot <= last), load(lines.factors, (role, side, slot)), 0)

@@ -1,0 +1,103 @@
+"""Windows: for each item, a range of ranks inside which any swap keeps the user's preferences.
+
+What is legal depends on where the neighbouring items are, and they move too. So some are pinned:
+the first and last item of every other tier, and one end of every link. All other items get bounds
+from pinned items alone. Swaps within the windows can change neither the pins nor the windows, so
+they sample the posterior given the pins, with two comparisons as their only check. The next
+iteration pins other items.
+"""
+
+import numpy as np
+
+from mallows.models.exact.constraints import KNOWN, Constraints
+from mallows.models.exact.randomness import Stream, below
+from mallows.models.exact.state import Latent
+from mallows.numerics.arrays import Ints
+from mallows.numerics.compiling import inlined, subroutine
+from mallows.numerics.vector_math import maximum, minimum
+from mallows.numerics.vectors import (
+    Lanes,
+    count,
+    load,
+    shorts,
+    store,
+    unpack_mask,
+    where,
+)
+
+
+@subroutine
+def open_windows(
+    constraints: Constraints, latent: Latent, block: int, iteration: int, stream: Stream
+) -> None:
+    ranks, lows, highs = latent.ranks[block], latent.lows[block], latent.highs[block]
+    tiers, tier_counts = constraints.tiers[block], load(constraints.tier_counts, block)
+    n = len(ranks)
+    for item in range(n):
+        known = load(tiers, item) == KNOWN
+        store(lows, item, where(known, load(ranks, item), 0))
+        store(highs, item, where(known, load(ranks, item), n - 1))
+
+    tier = iteration % 2
+    while count(tier_counts > tier):
+        _pin_tier(tier, tiers, tier_counts, ranks, lows, highs)
+        tier += 2
+
+    if constraints.link_start[block, 0] < constraints.link_start[block, n]:
+        priorities = latent.scratch
+        for item in range(n):
+            priorities[item] = below(stream, 2**15)
+        for item in range(n):
+            _respect_links(constraints, block, item, priorities, ranks, lows, highs)
+
+
+@inlined
+def fits_swap(ranks: Ints, lows: Ints, highs: Ints, a: int, b: int) -> Lanes:
+    """Where the windows let items a and b trade ranks."""
+    rank_a, rank_b = load(ranks, a), load(ranks, b)
+    a_fits = (load(lows, a) <= rank_b) & (rank_b <= load(highs, a))
+    return a_fits & (load(lows, b) <= rank_a) & (rank_a <= load(highs, b))
+
+
+@inlined
+def _pin_tier(
+    pinned: int, tiers: Ints, tier_counts: Lanes, ranks: Ints, lows: Ints, highs: Ints
+) -> None:
+    n = len(ranks)
+    # Nothing lies above the best tier or below the worst, so their outer ends need no pin.
+    first, last = shorts(n if pinned else -1), where(tier_counts == pinned + 1, n, -1)
+    for item in range(n):
+        member, rank = load(tiers, item) == pinned, load(ranks, item)
+        first = where(member, minimum(first, rank), first)
+        last = where(member, maximum(last, rank), last)
+    for item in range(n):
+        tier, rank = load(tiers, item), load(ranks, item)
+        is_end = (rank == first) | (rank == last)
+        low = where(tier == pinned + 1, last + 1, load(lows, item))
+        high = where((tier == pinned - 1) & (tier >= 0), first - 1, load(highs, item))
+        store(lows, item, where(tier == pinned, where(is_end, rank, first + 1), low))
+        store(highs, item, where(tier == pinned, where(is_end, rank, last - 1), high))
+
+
+@inlined
+def _respect_links(
+    constraints: Constraints,
+    block: int,
+    item: int,
+    priorities: Ints,
+    ranks: Ints,
+    lows: Ints,
+    highs: Ints,
+) -> None:
+    """Pin the item where it is the link's end of higher priority, or else bound it by that end."""
+    ceiling, floor, pinned = load(lows, item) - 1, load(highs, item) + 1, np.uint32(0)
+    for link in range(constraints.link_start[block, item], constraints.link_start[block, item + 1]):
+        other = np.uint16(constraints.link_item[link])
+        above, beneath = constraints.link_lanes[link, 0], constraints.link_lanes[link, 1]
+        # All bits or none. A branch on random priorities would be mispredicted half the time.
+        outranks = np.uint32(-int(priorities[item] >= priorities[other]))
+        pinned |= (above | beneath) & outranks
+        ceiling = where(unpack_mask(above), maximum(ceiling, load(ranks, other)), ceiling)
+        floor = where(unpack_mask(beneath), minimum(floor, load(ranks, other)), floor)
+    store(lows, item, where(unpack_mask(pinned), load(ranks, item), ceiling + 1))
+    store(highs, item, where(unpack_mask(pinned), load(ranks, item), floor - 1))

@@ -1,0 +1,83 @@
+"""Updating a block of users, given the clusters. Fits and requests both use this."""
+
+import math
+
+from mallows.models.exact.constraints import Constraints
+from mallows.models.exact.distances import spread
+from mallows.models.exact.moves.labels import draw_labels
+from mallows.models.exact.moves.leaps import leap
+from mallows.models.exact.moves.shuffle import shuffle_unknown_ranks
+from mallows.models.exact.moves.slide import slide_labels
+from mallows.models.exact.moves.swaps import swap_sweep
+from mallows.models.exact.moves.windows import open_windows
+from mallows.models.exact.plan import LatentPlan
+from mallows.models.exact.randomness import Stream, below, uniform
+from mallows.models.exact.state import Latent, Mixture, own
+from mallows.numerics.compiling import inlined, subroutine
+from mallows.numerics.vectors import load
+
+SWAP_WIDTH = 1.5
+MOST_SLIDE_STEPS = 250
+LEAST_SLIDE_RATE = 0.01
+
+
+@subroutine
+def update_block(
+    distance: int,
+    constraints: Constraints,
+    plan: LatentPlan,
+    mixture: Mixture,
+    latent: Latent,
+    block: int,
+    iteration: int,
+    stream: Stream,
+) -> None:
+    """Move the labels and the latent rankings, and leave the windows open."""
+    if len(mixture.scales) > 1:
+        draw_labels(distance, mixture, latent, block, stream)
+        if uniform(stream) < plan.carry_rates[block]:
+            slide_labels(distance, constraints, mixture, latent, block, 0, stream)
+        steps = _slide_steps(distance, mixture, plan.slid_items[block])
+        if steps and uniform(stream) < max(plan.slide_effort / steps, LEAST_SLIDE_RATE):
+            slide_labels(distance, constraints, mixture, latent, block, steps, stream)
+    scales = own(mixture.scales, load(latent.labels, block))
+    for _ in range(plan.shuffles[block]):
+        shuffle_unknown_ranks(distance, constraints, latent, block, scales, stream)
+    for turn in range(plan.leaps[block] + plan.free_leaps[block]):
+        stray = _spread(distance, mixture, below(stream, len(mixture.scales)))
+        cell = int(min(2 + plan.leap_width * stray, latent.ranks.shape[1]))
+        leap(distance, constraints, latent, block, scales, cell, turn >= plan.leaps[block], stream)
+    open_windows(constraints, latent, block, iteration, stream)
+    swap_sweeps(distance, plan.swap_sweeps[block], mixture, latent, block, stream)
+
+
+@inlined
+def swap_sweeps(
+    distance: int,
+    sweeps: int,
+    mixture: Mixture,
+    latent: Latent,
+    block: int,
+    stream: Stream,
+) -> None:
+    scales = own(mixture.scales, load(latent.labels, block))
+    for _ in range(sweeps):
+        cluster = below(stream, len(mixture.scales))
+        stray = _spread(distance, mixture, cluster)
+        reach = int(min(1 + SWAP_WIDTH * stray, latent.ranks.shape[1] - 1))
+        order = mixture.orders[cluster, :, 0]
+        swap_sweep(distance, latent, block, scales, order, reach, stream)
+
+
+@inlined
+def _spread(distance: int, mixture: Mixture, cluster: int) -> float:
+    return spread(distance, float(mixture.scales[cluster, 0]))
+
+
+@inlined
+def _slide_steps(distance: int, mixture: Mixture, items: float) -> int:
+    """In proportion to the work that a slide would waste in one step, which they divide."""
+    spreads = 0.0
+    for cluster in range(len(mixture.scales)):
+        spreads = max(spreads, mixture.places.shape[1] / _spread(distance, mixture, cluster))
+    return math.ceil(min(items * min(spreads * spreads / 8, 8.0), MOST_SLIDE_STEPS))

@@ -1,5 +1,0 @@
-"""A consensus for each user: the limit of a Mallows model as the catalogue grows."""
-
-from mallows.personal.model import PersonalModel
-
-__all__ = ["PersonalModel"]

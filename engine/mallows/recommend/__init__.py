@@ -1,0 +1,1 @@
+"""A published fit, and the answers that it gives."""

@@ -1,0 +1,22 @@
+"""Fill Numba's cache before the tests, so that parallel test processes do not each compile."""
+
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+MODELS = ["mallows", "personal"]
+
+
+def compile_model(model):
+    from mallows.data.statements import Statements
+    from mallows.numerics.runtime import Runtime
+    from mallows.options import FitOptions
+    from mallows.recommend.recommender import Recommender
+
+    rows = [(user, item, (user + 1) * item % 3) for user in range(6) for item in range(user % 2, 5)]
+    statements = Statements.from_labels(ratings=(*zip(*rows, strict=True), None))
+    Recommender.fit(statements, FitOptions(model=model, iterations=20), Runtime()).warm_up()
+
+
+if __name__ == "__main__":
+    with ProcessPoolExecutor(len(MODELS), get_context("spawn")) as pool:
+        list(pool.map(compile_model, MODELS))

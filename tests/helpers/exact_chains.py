@@ -1,0 +1,65 @@
+"""Chains and data for tests that look inside the sampler."""
+
+from itertools import combinations
+
+import numpy as np
+
+from mallows.models.exact.chain import Chain
+from mallows.models.exact.partition.table import exact_table
+from mallows.models.exact.plan import choose_plans
+from mallows.models.exact.simulate import sample_rankings
+from mallows.models.exact.target import build_target
+from tests.helpers.enumeration import Said, preferences_of
+
+ALWAYS_SUM = 1e6
+"""A noisy share at which even a few users get swaps with their ranks summed out."""
+
+
+def chain_of(preferences, options):
+    """A chain with user j in lane j, whatever they said."""
+    partition = exact_table(options.distance, preferences.n_items)
+    target = build_target(preferences, preferences.select(np.arange(0)), partition, options)
+    plans = choose_plans(target.constraints, options.clusters, options)
+    return Chain.start(target, plans, preferences, options.clusters, 200, (options.seed,))
+
+
+def latent_rankings(chain):
+    """A row a lane, with ranks from 1."""
+    ranks = chain.latent.ranks
+    return ranks.transpose(0, 2, 1).reshape(-1, ranks.shape[1]) + 1
+
+
+def random_user(n, rng):
+    """Part of a hidden ranking, told in a random way."""
+    order = rng.permutation(n).tolist()
+
+    def some(values):
+        share = rng.choice([0, 0.1, 0.5, 1])
+        return [value for value in values if rng.random() < share]
+
+    if rng.random() < 0.25:
+        return Said(ranks={order[place]: place + 1 for place in some(range(n)) or [0]})
+    stars = np.sort(rng.integers(rng.integers(1, 2 * n + 1), size=n))[::-1]
+    ratings = {order[place]: int(stars[place]) for place in some(range(n)) or [0]}
+    return Said(ratings, tuple(some(combinations(order, 2))[::3]), tuple(some(order)))
+
+
+def top_lists(rankings, top=None):
+    n = rankings.shape[1]
+    users = [
+        {i: rank for i, rank in enumerate(row) if rank <= (top or n)} for row in rankings.tolist()
+    ]
+    return preferences_of([Said(ranks=ranks) for ranks in users], n)
+
+
+def simulated_mixture(clusters, users, n, alpha, **arguments):
+    rng = np.random.default_rng(clusters)
+    rho = np.array([rng.permutation(n) + 1 for _ in range(clusters)])
+    return rho, sample_rankings(rho, alpha, users, seed=rng, **arguments)
+
+
+def star_ratings(rankings, rated):
+    """Each user gives some random items 0 to 4 stars, by the fifth of the ranking they are in."""
+    rng, n = np.random.default_rng(0), rankings.shape[1]
+    stars = (5 * (n - rankings) // n).tolist()
+    return [Said({int(i): row[i] for i in rng.choice(n, rated, replace=False)}) for row in stars]

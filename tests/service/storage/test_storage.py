@@ -1,0 +1,159 @@
+import re
+import sqlite3
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import psycopg
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import event, select, text
+
+import mallows_service.storage.tables  # noqa: F401  (adds its tables to the metadata)
+from mallows_service.errors import SetupError, UnavailableError
+from mallows_service.settings import Settings
+from mallows_service.storage.database import Database
+from mallows_service.storage.migrate import open_database
+from mallows_service.storage.reading import OF_USER
+from mallows_service.storage.rules import exclude_writers, touch_users
+from mallows_service.storage.sql import Clock
+from mallows_service.storage.tables import catalogue, metadata
+from tests.helpers.calls import get, ids, problem, rate
+
+A_RATING = {"ratings": [{"user": "bob", "item": "b", "rating": 1}]}
+
+
+def test_the_migrations_build_the_tables_that_the_code_uses(database):
+    with database.read() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_several_processes_can_start_on_an_empty_database(mallows, environment):
+    del environment["MALLOWS_ADMIN_KEY"], environment["MALLOWS_API_KEY"]
+    with ThreadPoolExecutor(3) as pool:
+        runs = list(pool.map(lambda _: mallows("keys", "show"), range(3)))
+    assert [run.stderr for run in runs] == [""] * 3
+    assert len({run.stdout for run in runs}) == 1
+    assert "MALLOWS_ADMIN_KEY=mallows_admin_" in runs[0].stdout
+
+
+def test_a_newer_database_is_refused_by_name(database, settings):
+    with database.write() as connection:
+        connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(SetupError, match=r"revision '9999', from a newer version"):
+        open_database(settings)
+
+
+def test_a_read_sees_one_snapshot(database):
+    with database.read() as reader:
+        before = reader.scalar(select(catalogue.c.version))
+        with database.write() as writer:
+            writer.execute(catalogue.update().values(version=before + 1))
+        assert reader.scalar(select(catalogue.c.version)) == before
+
+
+def test_the_clock_gives_unix_seconds(database):
+    with database.query() as connection:
+        assert connection.scalar(select(Clock())) == pytest.approx(time.time(), abs=30)
+
+
+def test_look_ups_that_are_planned_on_tiny_tables_use_indexes(client, database):
+    rate(client, "ann", {"a": 1})
+    if not database.is_sqlite:
+        with database.write() as connection:
+            connection.execute(text("ANALYZE"))  # as autovacuum would
+    explain = "EXPLAIN QUERY PLAN" if database.is_sqlite else "EXPLAIN"
+    with database.query() as connection:
+        plan = connection.execute(text(f"{explain} {OF_USER}"), {"user": "ann"}).all()
+    assert not re.search(r"(SCAN|Seq Scan on) (users|items|ratings|compar|rank)", str(plan))
+
+
+def test_a_lock_gives_writers_a_503_and_holds_up_no_read(environment, request):
+    environment["MALLOWS_LOCK_TIMEOUT"] = "0.5"
+    client, database = map(request.getfixturevalue, ("client", "database"))
+    rate(client, "ann", {"a": 1})
+    with database.write() as connection, ThreadPoolExecutor(60) as pool:
+        exclude_writers(connection)
+        writes = [pool.submit(client.post, "/ratings", json=A_RATING) for _ in range(10)]
+        writes += [pool.submit(client.delete, "/users/ann") for _ in range(50)]
+        assert ids(get(client, "/recommend/bob")) == ["a"]
+        assert get(client, "/ratings")["total"] == 1
+        for write in writes:
+            assert "busy" in problem(write.result(), 503)
+            assert int(write.result().headers["retry-after"]) > 0
+    assert rate(client, "bob", {"b": 1})["stored"] == 1
+
+
+@pytest.mark.sqlite_only  # it brings its own Postgres, by the short form of the URL
+def test_a_postgres_outage_gives_503s_and_heals(postgres, environment, request):
+    environment["MALLOWS_DATABASE_URL"] = postgres.create_database().replace("ql:", ":")
+    client = request.getfixturevalue("client")
+    rate(client, "ann", {"a": 1})
+    postgres.stop()
+    try:
+        for reply in client.get("/recommend/bob"), client.post("/ratings", json=A_RATING):
+            assert problem(reply, 503) == "the database cannot be reached"
+    finally:
+        postgres.start()
+    assert ids(get(client, "/recommend/bob")) == ["a"]
+    postgres.stop()
+    postgres.start()
+    assert rate(client, "bob", {"b": 1})["stored"] == 1
+
+
+@pytest.mark.sqlite_only
+def test_a_full_database_is_an_outage(database):
+    event.listen(
+        database.engine, "checkout", lambda raw, *_: raw.execute("PRAGMA max_page_count = 1")
+    )
+    with pytest.raises(UnavailableError, match="full") as caught, database.write() as connection:
+        connection.execute(text("INSERT INTO secrets VALUES ('big', zeroblob(1000000))"))
+    assert isinstance(caught.value.__cause__, sqlite3.OperationalError)
+
+
+@pytest.mark.parametrize("url", ["mysql://u:secret@localhost/d", "secret", "sqlite://"])
+def test_an_unusable_url_is_refused_without_being_shown(url):
+    with pytest.raises(SetupError, match="MALLOWS_DATABASE_URL") as caught:
+        Database(Settings(database_url=url))
+    assert "secret" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("module", "unwanted"),
+    [
+        ("mallows_service.schemas.lists", {"fastapi", "sqlalchemy", "numpy"}),
+        ("mallows_service.cli", {"fastapi", "sqlalchemy", "numba"}),
+    ],
+)
+def test_light_modules_stay_light(module, unwanted):
+    code = f"import sys, {module}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not unwanted.intersection(loaded)
+
+
+@pytest.mark.sqlite_only  # it brings its own Postgres
+def test_a_locked_user_holds_up_nobody_else_on_postgres(postgres, environment, request):
+    environment["MALLOWS_DATABASE_URL"] = postgres.create_database()
+    environment["MALLOWS_LOCK_TIMEOUT"] = "30"
+    client, database = map(request.getfixturevalue, ("client", "database"))
+    rate(client, "bob", {"a": 1, "b": 2})
+    with ThreadPoolExecutor(20) as pool:
+        with database.write() as connection:
+            touch_users(connection, ["bob"])
+            held = [pool.submit(rate, client, "bob", {"b": 1}) for _ in range(10)]
+            for users in "cdefg", "hijkl":
+                others = [pool.submit(rate, client, user, {"a": 1}) for user in users]
+                assert [other.result(20)["stored"] for other in others] == [1] * 5
+            assert not any(write.done() for write in held)
+        assert [write.result()["received"] for write in held] == [1] * 10
+
+
+@pytest.mark.parametrize("privilege", ["CREATE", "ALL"])
+def test_a_postgres_role_that_may_not_create_tables_is_told_so(postgres, privilege):
+    url, role = postgres.create_database(), f"without_{privilege.lower()}"
+    with psycopg.connect(url) as owner:
+        owner.execute(f"CREATE ROLE {role} LOGIN; REVOKE {privilege} ON SCHEMA public FROM PUBLIC")
+    with pytest.raises(SetupError, match=r"Postgres refused: .*schema.* USAGE and CREATE"):
+        open_database(Settings(database_url=url.replace("mallows@", f"{role}@")))
