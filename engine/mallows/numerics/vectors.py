@@ -6,7 +6,8 @@ vectoriser widens small integers to 64 bits and gives up on loops without saying
 are LLVM vectors from the start, which every CPU runs with the widest registers that it has.
 
 Lanes support `+ - * / & | ^ >> << ~` and comparisons. A plain number beside them takes their
-type. Lanes are loaded from, and stored to, the last axis of an array.
+type. Lanes are loaded from, and stored to, the last axis of an array. A span is the same type with
+16 lanes, which lie side by side anywhere in a row of a table.
 """
 
 import operator
@@ -22,6 +23,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from mallows.numerics.arrays import Array, aligned
 
 LANES = 32
+SPAN = 16
 
 Lanes: TypeAlias = Any
 Emitter: TypeAlias = Callable[..., Any]
@@ -33,19 +35,21 @@ def lane_array(shape: tuple[int, ...], dtype: type[np.generic], fill: float = 0)
 
 
 class LanesType(types.Type):
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")
+    def __init__(self, dtype: Any, width: int = LANES) -> None:
+        self.dtype, self.width = dtype, width
+        super().__init__(f"Lanes({dtype}, {width})")
 
 
 MASK = LanesType(types.boolean)
+_SPAN = LanesType(types.float32, SPAN)
+_TABLE = types.float32[:, ::1]
 
 
 @register_model(LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: LanesType) -> None:
         element = manager.lookup(lanes.dtype).get_value_type()
-        super().__init__(manager, lanes, ir.VectorType(element, LANES))
+        super().__init__(manager, lanes, ir.VectorType(element, lanes.width))
 
 
 def _spread(context: Any, builder: Any, value: Any, given: Any, wanted: LanesType) -> Any:
@@ -55,7 +59,7 @@ def _spread(context: Any, builder: Any, value: Any, given: Any, wanted: LanesTyp
     scalar = context.cast(builder, value, given, wanted.dtype)
     empty = ir.Constant(context.get_value_type(wanted), ir.Undefined)
     first = builder.insert_element(empty, scalar, cgutils.int32_t(0))
-    return builder.shuffle_vector(first, empty, ir.VectorType(cgutils.int32_t, LANES)(None))
+    return builder.shuffle_vector(first, empty, ir.VectorType(cgutils.int32_t, wanted.width)(None))
 
 
 def _common(*operands: Any) -> LanesType | None:
@@ -232,12 +236,54 @@ def total(typing: Any, value: Any) -> Any:
     """The sum over float32 lanes, added in float64."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        double = ir.DoubleType()
-        wide = builder.fpext(values[0], ir.VectorType(double, LANES))
-        kind = ir.FunctionType(double, [double, wide.type])
-        add = cgutils.get_or_insert_function(
-            builder.module, kind, f"llvm.vector.reduce.fadd.v{LANES}f64"
-        )
-        return builder.call(add, [double(0), wide], fastmath=["reassoc"])
+        wide = builder.fpext(values[0], ir.VectorType(ir.DoubleType(), LANES))
+        return _add_up(builder, wide, "f64")
 
     return types.float64(LanesType(types.float32)), emit
+
+
+def _span_address(context: Any, builder: Any, table: Any, row: Any, column: Any) -> Any:
+    array = context.make_array(_TABLE)(context, builder, table)
+    first = cgutils.get_item_pointer(context, builder, _TABLE, array, [row, column])
+    return builder.bitcast(first, context.get_value_type(_SPAN).as_pointer())
+
+
+@intrinsic
+def load_span(typing: Any, table: Any, row: Any, column: Any) -> Any:
+    """`table[row, column : column + SPAN]`, of float32."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = _span_address(context, builder, *values)
+        return builder.load(address, align=4, typ=context.get_value_type(_SPAN))
+
+    return _SPAN(_TABLE, types.intp, types.intp), emit
+
+
+@intrinsic
+def store_span(typing: Any, table: Any, row: Any, column: Any, value: Any) -> Any:
+    """`table[row, column : column + SPAN] = value`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = _spread(context, builder, values[3], value, _SPAN)
+        builder.store(vector, _span_address(context, builder, *values[:3]), align=4)
+
+    return types.void(_TABLE, types.intp, types.intp, value), emit
+
+
+@intrinsic
+def span_total(typing: Any, value: Any) -> Any:
+    """The sum over a span, added in float32."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _add_up(builder, values[0], "f32")
+
+    return types.float32(_SPAN), emit
+
+
+def _add_up(builder: Any, vector: Any, suffix: str) -> Any:
+    element = vector.type.element
+    name = f"llvm.vector.reduce.fadd.v{vector.type.count}{suffix}"
+    add = cgutils.get_or_insert_function(
+        builder.module, ir.FunctionType(element, [element, vector.type]), name
+    )
+    return builder.call(add, [element(-0.0), vector], fastmath=["reassoc"])

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mallows.models.personal.padded_rows import LANES
 from mallows.models.personal.priors import Prior
 from mallows.numerics.arrays import Floats, Ints
+from mallows.numerics.vectors import SPAN
 
 
 class Moments(NamedTuple):
@@ -30,7 +30,7 @@ class Moments(NamedTuple):
 def taste_rank(factors: int) -> int:
     """Directions kept of E[T·Tᵀ]: more than the factors, as the weaker ones wander, and as many as
     fill whole vectors beside the two columns that a user's regression adds."""
-    return -(-(factors + 6) // LANES) * LANES - 2
+    return -(-(factors + 6) // SPAN) * SPAN - 2
 
 
 def moments_of_draw(items: Floats, tastes: Prior) -> Moments:
