@@ -82,7 +82,7 @@ def during_a_refit(server, name, options, repeats):
 
     threading.Thread(target=refit).start()
     paths = (
-        f"/recommend/{number % USERS + 1}" + ("" if repeats else f"?visit={number}")
+        f"/recommend/{number % USERS + 1}" + ("" if repeats else f"?exclude=visit-{number}")
         for number in itertools.count()
     )
     times, fits = zip(*at_steady_rate(server, paths, 200, over.is_set), strict=True)

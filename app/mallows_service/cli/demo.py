@@ -83,9 +83,9 @@ def _lists(database: "Database", full: bool) -> "list[Recommendations]":
     from mallows.options import FitOptions
     from mallows_service.cli.demo_store import MIN_RATINGS, USER
     from mallows_service.fits.loading import load_active
-    from mallows_service.schemas.lists import RecommendOptions
+    from mallows_service.schemas.list_options import RecommendOptions
     from mallows_service.serving import answers
-    from mallows_service.serving.reader import Reader
+    from mallows_service.serving.store_view import StoreView
 
     if (fit := load_active(database)) is None:
         _say(
@@ -94,9 +94,11 @@ def _lists(database: "Database", full: bool) -> "list[Recommendations]":
         options = FitOptions() if full else FitOptions(min_item_ratings=MIN_RATINGS)
         _say(summarise(fit_with_progress(database, options)))
         fit = load_active(database)
-    reader = Reader(database)
-    shelf, said = reader.shelf(fit), [reader.statements(USER)]
-    return [answers.recommend(shelf, USER, said, RecommendOptions(interest=w)) for w in (None, 0)]
+    view = StoreView(database)
+    listable, said = view.listable(fit), [view.statements(USER)]
+    return [
+        answers.recommend(listable, USER, said, RecommendOptions(interest=w)) for w in (None, 0)
+    ]
 
 
 def _ways_in(url: str, keys: dict[str, str], settings: "Settings") -> tuple[str, str]:

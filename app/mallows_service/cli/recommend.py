@@ -34,9 +34,9 @@ def recommend(
 
     from mallows_service.fits.loading import load_active
     from mallows_service.schemas.fields import TextId
-    from mallows_service.schemas.lists import RecommendOptions
+    from mallows_service.schemas.list_options import RecommendOptions
     from mallows_service.serving import answers
-    from mallows_service.serving.reader import Reader
+    from mallows_service.serving.store_view import StoreView
     from mallows_service.settings import load_settings
     from mallows_service.storage.migrate import open_database
 
@@ -51,9 +51,9 @@ def recommend(
         item=item or None,
     )
     with open_database(load_settings()) as database:
-        reader = Reader(database)
-        shelf = reader.shelf(load_active(database))
-        found = answers.recommend(shelf, user, [reader.statements(user)], options)
+        view = StoreView(database)
+        listable = view.listable(load_active(database))
+        found = answers.recommend(listable, user, [view.statements(user)], options)
     if json:
         print_json(found)
     else:

@@ -1,66 +1,17 @@
 """Ranked lists, and the other answers that a fit gives."""
 
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import ConfigDict, Field, WithJsonSchema, field_validator, model_validator
+from pydantic import Field, model_validator
 
-from mallows_service.schemas.fields import ID_SCHEMA, Id, Reply, Schema
-from mallows_service.schemas.limits import (
-    MAX_BATCH,
-    MAX_FILTER,
-    MAX_GROUP,
-    MAX_OFFSET,
-    MAX_PAGE,
-    MAX_QUESTIONS,
-)
+from mallows_service.schemas.fields import Id, Reply, Schema
+from mallows_service.schemas.limits import MAX_BATCH, MAX_GROUP
+from mallows_service.schemas.list_options import AskOptions, RecommendOptions
 from mallows_service.schemas.statements import AnonymousComparison, AnonymousRating
 
 Source = Literal["posterior", "consensus", "popular"]
-# No URL could hold that many, so the schema does not promise it.
-Ids = Annotated[
-    list[Id],
-    Field(max_length=MAX_FILTER, fail_fast=True),
-    WithJsonSchema({"type": "array", "items": ID_SCHEMA}),
-]
-
-
-class Filters(Schema):
-    """Filters only remove entries from a list; they never reorder it."""
-
-    model_config = ConfigDict(extra="ignore")  # as is usual for a URL's query
-
-    n: int = Field(10, ge=1, le=MAX_PAGE)
-    """The most entries to return."""
-    tag: Ids = Field([])
-    """Only items that have all of these tags."""
-    exclude: Ids = Field([])
-    """None of these items."""
-    item: Ids | None = None
-    """Only these items. An empty list, which a URL spells `item=`, allows none."""
-
-    @field_validator("item", mode="before")
-    @classmethod
-    def _read_empty_list(cls, value: object) -> object:
-        return [] if value == [""] else value
-
-
-class AskOptions(Filters):
-    n: int = Field(10, ge=1, le=MAX_QUESTIONS)
-    """The most questions to return."""
-
-
-class Page(Filters):
-    offset: int = Field(0, ge=0, le=MAX_OFFSET)
-    """Entries to skip."""
-    top: int = Field(10, ge=1, le=10**9)
-    """`p_top` is the probability of being among this many best."""
-
-
-class RecommendOptions(Page):
-    interest: float | None = Field(None, ge=0, le=1, allow_inf_nan=False)
-    """The weight of "would they pick it up?" against "how would they rank it?". 0 is the pure
-    CP ranking; the default suits the model."""
 
 
 class Visitor(Schema):
@@ -78,13 +29,9 @@ class Visitor(Schema):
 class AskRequest(Visitor, AskOptions):
     """A visitor's statements, which are stored nowhere."""
 
-    model_config = ConfigDict(extra="forbid")
-
 
 class RecommendRequest(Visitor, RecommendOptions):
     """A visitor's statements, which are stored nowhere, or a group of stored users."""
-
-    model_config = ConfigDict(extra="forbid")
 
     users: list[Id] = Field([], min_length=1, max_length=MAX_GROUP, fail_fast=True)
     """For a group, `p_top` is the probability that the item is in every member's top."""
@@ -124,6 +71,10 @@ class Answer(Reply):
     fit: int | None
     """The fit that answered, or null if there is none yet."""
 
+    def described(self) -> Sequence[Described]:
+        """The entries that carry an item's attributes."""
+        return getattr(self, "items", ())
+
 
 class Recommendations(Answer):
     user: str | None
@@ -145,6 +96,9 @@ class Cluster(Reply):
 class Consensus(Answer):
     clusters: list[Cluster]
     """The heaviest first; none before the first fit."""
+
+    def described(self) -> Sequence[Described]:
+        return [entry for cluster in self.clusters for entry in cluster.items]
 
 
 class Probability(Answer):

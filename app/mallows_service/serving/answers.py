@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from mallows.data.labels import Label
 from mallows.data.statements import Statements
-from mallows.numerics.arrays import Bools
 from mallows_service.errors import InvalidError
 from mallows_service.schemas import lists
+from mallows_service.schemas.list_options import AskOptions, Filters, Page, RecommendOptions
 from mallows_service.serving.listable_items import ListableItems
 from mallows_service.storage.writing import seconds
 
@@ -15,111 +15,109 @@ ANONYMOUS = ""
 
 
 def recommend(
-    shelf: ListableItems,
+    listable: ListableItems,
     user: str | None,
     members: Sequence[Statements],
-    options: lists.RecommendOptions,
+    options: RecommendOptions,
 ) -> lists.Recommendations:
     """What to show one person or a group next. Nothing that any member assessed is listed."""
-    allowed = shelf.catalogue.allowed(options)
+    allowed = listable.catalogue.allowed(options)
     source: lists.Source = "popular"
     entries = []
-    if shelf.fit is not None:
-        recommender = shelf.fit.recommender
-        people = [shelf.person(said) for said in members]
-        page = options.n, options.offset, options.top, options.interest, shelf.over_fit(allowed)
+    if listable.fit is not None:
+        recommender = listable.fit.recommender
+        people = [listable.person(said) for said in members]
+        page = options.n, options.offset, options.top, options.interest, listable.over_fit(allowed)
         entries = (
             people[0].recommend(*page) if len(people) == 1 else recommender.group(people, *page)
         )
         known = any(person.source(options.interest) == "posterior" for person in people)
         source = "posterior" if known else "consensus"
-    items = shelf.listed(entries)
+    items = listable.listed(entries)
     if len(items) < options.n:
-        items += shelf.fillers(allowed & ~_assessed(shelf, members), options)
-    return lists.Recommendations(user=user, fit=shelf.fit_id, source=source, items=items)
+        items += listable.fillers(
+            listable.catalogue.allowed(options, (i for said in members for i in said.items)),
+            options,
+        )
+    return lists.Recommendations(user=user, fit=listable.fit_id, source=source, items=items)
 
 
-def is_settled(reply: lists.Recommendations, page: lists.Page) -> bool:
-    """Whether it is a full first page of fitted items, on which no item further down bears."""
-    return not page.offset and len(reply.items) == page.n and reply.items[-1].in_fit
-
-
-def ranking(
-    shelf: ListableItems, user: str, said: Statements, page: lists.Page
-) -> lists.UserRanking:
+def ranking(listable: ListableItems, user: str, said: Statements, page: Page) -> lists.UserRanking:
     """Items outside the fit have no rank, so they appear only if named, or if there is no fit."""
-    allowed = shelf.catalogue.allowed(page)
-    if shelf.fit is None:
-        items = shelf.fillers(allowed, page)
+    allowed = listable.catalogue.allowed(page)
+    if listable.fit is None:
+        items = listable.fillers(allowed, page)
         return lists.UserRanking(user=user, fit=None, source="popular", items=items)
-    person = shelf.person(said)
-    entries = person.ranking(page.n, page.offset, page.top, shelf.over_fit(allowed))
+    person = listable.person(said)
+    entries = person.ranking(page.n, page.offset, page.top, listable.over_fit(allowed))
     return lists.UserRanking(
         user=user,
-        fit=shelf.fit_id,
+        fit=listable.fit_id,
         source=person.source(interest=0),
-        items=shelf.listed(entries) + (shelf.fillers(allowed, page) if page.item else []),
+        items=listable.listed(entries) + (listable.fillers(allowed, page) if page.item else []),
         memberships=person.memberships(),
     )
 
 
-def consensus(shelf: ListableItems, page: lists.Page) -> lists.Consensus:
-    if shelf.fit is None:
+def consensus(listable: ListableItems, page: Page) -> lists.Consensus:
+    if listable.fit is None:
         return lists.Consensus(fit=None, clusters=[])
-    allowed = shelf.over_fit(shelf.catalogue.allowed(page))
-    found = shelf.fit.recommender.consensus(page.n, page.offset, page.top, allowed)
-    clusters = [lists.Cluster(weight=weight, items=shelf.listed(items)) for weight, items in found]
-    return lists.Consensus(fit=shelf.fit_id, clusters=clusters)
+    allowed = listable.over_fit(listable.catalogue.allowed(page))
+    found = listable.fit.recommender.consensus(page.n, page.offset, page.top, allowed)
+    clusters = [
+        lists.Cluster(weight=weight, items=listable.listed(items)) for weight, items in found
+    ]
+    return lists.Consensus(fit=listable.fit_id, clusters=clusters)
 
 
 def compare(
-    shelf: ListableItems, user: str, said: Statements, a: str, b: str, hidden_too: bool
+    listable: ListableItems, user: str, said: Statements, a: str, b: str, hidden_too: bool
 ) -> lists.Probability:
-    if shelf.catalogue.find(a, hidden_too) is shelf.catalogue.find(b, hidden_too):
+    if listable.catalogue.find(a, hidden_too) is listable.catalogue.find(b, hidden_too):
         raise InvalidError("a and b are the same item")
     probability = None
-    if shelf.fit is not None and (shelf.fit.recommender.locate([a, b]) >= 0).all():
-        probability = shelf.person(said).compare(a, b)
-    return lists.Probability(user=user, fit=shelf.fit_id, a=a, b=b, probability=probability)
+    if listable.fit is not None and (listable.fit.recommender.locate([a, b]) >= 0).all():
+        probability = listable.person(said).compare(a, b)
+    return lists.Probability(user=user, fit=listable.fit_id, a=a, b=b, probability=probability)
 
 
 def ask(
-    shelf: ListableItems, user: str | None, said: Statements, filters: lists.AskOptions
+    listable: ListableItems, user: str | None, said: Statements, filters: AskOptions
 ) -> lists.Questions:
     """Before the first fit, the questions pair off popular items that the user has not assessed."""
-    allowed = shelf.catalogue.allowed(filters)
+    allowed = listable.catalogue.allowed(filters)
     pairs: Sequence[tuple[Label, Label, float | None]]
-    if shelf.fit is None:
-        fresh = allowed & ~_assessed(shelf, [said])
-        ids = [entry.item for entry in shelf.fillers(fresh, lists.Page(n=2 * filters.n))]
+    if listable.fit is None:
+        fresh = listable.catalogue.allowed(filters, said.items)
+        ids = [entry.item for entry in listable.fillers(fresh, Page(n=2 * filters.n))]
         pairs = [(a, b, None) for a, b in zip(ids[::2], ids[1::2], strict=False)]
     else:
-        pairs = shelf.person(said).ask(filters.n, shelf.over_fit(allowed))
-    named = [(shelf.catalogue.find(a), shelf.catalogue.find(b), p) for a, b, p in pairs]
+        pairs = listable.person(said).ask(filters.n, listable.over_fit(allowed))
+    named = [(listable.catalogue.find(a), listable.catalogue.find(b), p) for a, b, p in pairs]
     questions = [
         lists.Question(a=a.item, b=b.item, a_title=a.title, b_title=b.title, probability=chance)
         for a, b, chance in named
     ]
-    return lists.Questions(user=user, fit=shelf.fit_id, questions=questions)
+    return lists.Questions(user=user, fit=listable.fit_id, questions=questions)
 
 
 def similar(
-    shelf: ListableItems, item: str, filters: lists.Filters, hidden_too: bool
+    listable: ListableItems, item: str, filters: Filters, hidden_too: bool
 ) -> lists.Similar:
-    shelf.catalogue.find(item, hidden_too)
+    listable.catalogue.find(item, hidden_too)
     found = []
-    if shelf.fit is not None:
-        allowed = shelf.over_fit(shelf.catalogue.allowed(filters))
-        found = shelf.fit.recommender.similar(item, filters.n, allowed)
+    if listable.fit is not None:
+        allowed = listable.over_fit(listable.catalogue.allowed(filters))
+        found = listable.fit.recommender.similar(item, filters.n, allowed)
     items = [
-        lists.SimilarItem(**shelf.described(other), rank=rank, score=score)
+        lists.SimilarItem(**listable.described(other), rank=rank, score=score)
         for rank, (other, score) in enumerate(found, 1)
     ]
-    return lists.Similar(item=item, fit=shelf.fit_id, items=items)
+    return lists.Similar(item=item, fit=listable.fit_id, items=items)
 
 
 def statements_in(
-    shelf: ListableItems, request: lists.Visitor, limit: int, hidden_too: bool
+    listable: ListableItems, request: lists.Visitor, limit: int, hidden_too: bool
 ) -> Statements:
     """What an anonymous visitor says in the request itself."""
     if max(len(request.ratings), len(request.comparisons)) > limit:
@@ -129,7 +127,7 @@ def statements_in(
 
     def label(item: str) -> str:
         """No id has a control character, so this makes a hidden item one that no fit knows."""
-        return item if hidden_too or shelf.is_visible(item) else f"\n{item}"
+        return item if hidden_too or listable.catalogue.is_visible(item) else f"\n{item}"
 
     now = time.time()
     rated = [
@@ -142,7 +140,3 @@ def statements_in(
     return Statements.from_labels(
         tuple(zip(*rated, strict=True)), tuple(zip(*compared, strict=True))
     )
-
-
-def _assessed(shelf: ListableItems, members: Sequence[Statements]) -> Bools:
-    return shelf.catalogue.mask(item for statements in members for item in statements.items)

@@ -1,6 +1,7 @@
 """A fit beside today's catalogue, which has gained and lost items since."""
 
 from collections.abc import Iterable, Sequence
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,12 @@ from mallows.numerics.arrays import Bools
 from mallows.recommend.entries import Entry
 from mallows.recommend.user import Person
 from mallows_service.fits.loading import LoadedFit
-from mallows_service.schemas.lists import ListedItem, Page
+from mallows_service.schemas.list_options import Page
+from mallows_service.schemas.lists import ListedItem
 from mallows_service.serving.catalogue import Catalogue
 
 _LISTED = TypeAdapter(list[ListedItem])
+_EDITIONS = count()
 
 
 class ListableItems:
@@ -26,6 +29,7 @@ class ListableItems:
     ) -> None:
         """Items outside the fit fill lists: the `preferred` in their order, then the newest."""
         self.catalogue, self.fit, self.preferred = catalogue, fit, preferred
+        self.edition, self._described_at = next(_EDITIONS), catalogue.described_at
         self.fit_id = fit.id if fit else None
         self._positions = catalogue.locate(fit.recommender.items if fit else [])
         self._stranger: Person | None = None
@@ -33,6 +37,10 @@ class ListableItems:
         first, rest = first[first >= 0], np.ones(len(catalogue.entries), np.bool_)
         rest[first] = rest[self._positions[self._positions >= 0]] = False
         self._reserve = np.concatenate((first, np.flatnonzero(rest)[::-1]))
+
+    def is_of(self, catalogue: Catalogue, fit: LoadedFit | None) -> bool:
+        same_items = catalogue is self.catalogue and catalogue.described_at == self._described_at
+        return same_items and fit is self.fit
 
     def person(self, said: Statements) -> Person:
         """What the fit makes of these statements. All who said nothing share one posterior."""
@@ -54,7 +62,7 @@ class ListableItems:
                 "p_top": p_top,
                 "mean_rank": mean_rank,
                 "rank_interval": interval,
-                "because": [*filter(self.is_visible, because)],
+                "because": [*filter(self.catalogue.is_visible, because)],
                 "in_fit": True,
             }
             for item, rank, p_top, mean_rank, interval, because in entries
@@ -80,7 +88,3 @@ class ListableItems:
             "tags": entry.tags,
             "attributes": entry.attributes,
         }
-
-    def is_visible(self, item: Label) -> bool:
-        position = self.catalogue.position.get(item)
-        return position is not None and bool(self.catalogue.visible[position])

@@ -1,6 +1,6 @@
 import pytest
 
-from mallows_service.serving.reader import Reader
+from mallows_service.serving.store_view import StoreView
 from tests.helpers.calls import get, ids, post, prefer, problem, rank, rate
 
 
@@ -46,21 +46,21 @@ def test_a_deleted_item_takes_with_it_what_was_said_of_it(client):
 
 
 def test_a_catalogue_that_followed_changes_equals_a_fresh_one(client, database):
-    following = Reader(database)
+    following = StoreView(database)
     for change in [
         lambda: rate(client, "ann", dict.fromkeys("cab", 1)),
         lambda: post(client, "/items", items=[{"item": "c", "hidden": True}, {"item": "d"}]),
         lambda: (client.delete("/items/a"), rate(client, "ann", {"e": 1, "a": 1})),
         lambda: client.delete("/items/a"),
     ]:
-        before = following.catalogue().entries
+        before = following.catalogue().entries.copy()
         change()
-        assert before != following.catalogue().entries == Reader(database).catalogue().entries
+        assert before != following.catalogue().entries == StoreView(database).catalogue().entries
 
 
 def test_items_that_are_sent_again_leave_the_catalogues_version(client, database):
     def version_after(title):
         post(client, "/items", items=[{"item": "a", "title": title}])
-        return Reader(database).catalogue().version
+        return StoreView(database).catalogue().version
 
     assert version_after("Old") == version_after("Old") < version_after("New")

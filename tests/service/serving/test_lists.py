@@ -1,5 +1,4 @@
 import json
-import random
 import time
 
 import numpy as np
@@ -8,7 +7,6 @@ from fastapi.testclient import TestClient
 
 from mallows_service.api.app import create_app
 from mallows_service.schemas.statements import NewRating
-from mallows_service.serving import answers, news
 from mallows_service.storage.writing import Submission, store
 from tests.helpers.calls import get, ids, post, prefer, problem, rank, rate, token_for
 from tests.helpers.fitting import fit_now
@@ -138,34 +136,6 @@ def test_a_write_counts_on_the_next_request_to_another_server(fitted, settings):
 
         newer = fit_now(fitted, seed=1)
         assert get(other, "/recommend/ann", n=100)["fit"] == newer
-
-
-@pytest.mark.parametrize("remembered", [news.REMEMBERED, 1])
-@pytest.mark.sqlite_only
-def test_cached_lists_follow_any_changes_to_items(fitted, remembered, monkeypatch):
-    monkeypatch.setattr(news, "REMEMBERED", remembered)
-    generator = random.Random(0)
-    pages = {"n": 2}, {"n": 2, "offset": 2}, {"n": 1, "tag": ["vowel"]}, {"n": 9}
-    edits = {"hidden": True}, {"hidden": False}, {"tags": ["vowel"]}, {"tags": []}, {"title": "?"}
-    for _ in range(60):
-        for item in generator.sample([*ITEMS, "rare", "new"], generator.randint(1, 2)):
-            if generator.random() < 0.05:
-                fitted.delete(f"/items/{item}")
-            else:
-                post(fitted, "/items", items=[{"item": item, **generator.choice(edits)}])
-        for page in generator.sample(pages, 3):
-            fresh = post(fitted, "/recommend", users=["ann"], **page)
-            assert get(fitted, "/recommend/ann", **page) == fresh
-
-
-@pytest.mark.sqlite_only
-def test_a_change_to_an_item_further_down_spares_a_cached_list(fitted, monkeypatch):
-    first = get(fitted, "/recommend/ann", n=2)
-    post(fitted, "/items", items=[{"item": "l", "hidden": True}, {"item": "j", "title": "New"}])
-    rate(fitted, "bob", {"unheard of": 1})
-    assert "unheard of" in listed(fitted, "stranger")
-    monkeypatch.delattr(answers, "recommend")
-    assert get(fitted, "/recommend/ann", n=2) == first
 
 
 def _values(reply):

@@ -25,7 +25,7 @@ Words = Annotated[
     str,
     Query(
         max_length=MAX_QUERY_LENGTH,
-        description="Words to find in the title or the id, whatever their case and accents.",
+        description="Words to find in the title, id or tags, whatever their case and accents.",
     ),
 ]
 Tags = Annotated[
@@ -45,18 +45,15 @@ def list_items(
     request: Request, q: Words = "", tag: Tags = (), n: PageSize = 100, offset: Offset = 0
 ) -> ItemPage:
     """Search or list the items. A user token does not see hidden ones."""
-    catalogue = replies_of(request).reader.catalogue()
-    among = catalogue.tagged(tag)
-    if caller_of(request).is_visitor:
-        among &= catalogue.visible
-    found = catalogue.search(q, among)
+    catalogue = replies_of(request).view.catalogue()
+    found = catalogue.search(q, tag, hidden_too=not caller_of(request).is_visitor)
     page = [Item.model_validate(catalogue.entries[at]._asdict()) for at in found[offset:][:n]]
     return ItemPage(items=page, total=len(found))
 
 
 @readers.get("/items/{item:id}", responses=documented(NotFoundError))
 def get_item(request: Request, item: ItemInPath) -> Item:
-    catalogue = replies_of(request).reader.catalogue()
+    catalogue = replies_of(request).view.catalogue()
     entry = catalogue.find(item, hidden_too=not caller_of(request).is_visitor)
     return Item.model_validate(entry._asdict())
 

@@ -1,4 +1,4 @@
-"""What a process keeps between reads, and how it learns that this is out of date."""
+"""What a process keeps of the store between reads, and how it learns that this is out of date."""
 
 import threading
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ class Stamp(NamedTuple):
     user: int | None
 
 
-class Reader:
+class StoreView:
     """Safe to share among threads. Methods may wait for the database."""
 
     def __init__(self, database: Database) -> None:
@@ -34,7 +34,7 @@ class Reader:
         self._popularity = Popularity(database)
         self._updating = threading.Lock()
         self._catalogue = Catalogue()
-        self._shelf = ListableItems(self._catalogue, None, [])
+        self._listable = ListableItems(self._catalogue, None, [])
 
     def stamps(self, ids: Sequence[str | None]) -> list[Stamp]:
         """The present stamp of each of these users, from one query."""
@@ -57,23 +57,24 @@ class Reader:
                         self._catalogue = self._catalogue.updated(connection)
         return self._catalogue
 
-    def spares(self, reply: bytes, made: Stamp, now: Stamp) -> bool:
-        """Whether a settled reply outlasts the changes since it was made. This never waits."""
-        shelf = self._shelf
-        return (
-            shelf.fit is not None
-            and (made.fit, made.user) == (now.fit, now.user)
-            and shelf.fit.id == now.fit
-            and made.catalogue < now.catalogue <= shelf.catalogue.version
-            and shelf.catalogue.news.spare(reply, made.catalogue, shelf.fit.recommender.index)
-        )
+    def at_hand(self, fit: LoadedFit | None, stamp: Stamp) -> ListableItems | None:
+        """What `listable` would give, if that takes no work. This never waits."""
+        listable, catalogue = self._listable, self._catalogue
+        is_current = stamp.catalogue == catalogue.version and listable.is_of(catalogue, fit)
+        return listable if is_current and fit else None
 
-    def shelf(self, fit: LoadedFit | None, catalogue_version: int | None = None) -> ListableItems:
-        items, shelf = self.catalogue(catalogue_version), self._shelf
+    def listable(self, fit: LoadedFit | None, stamp: Stamp | None = None) -> ListableItems:
+        """The fit beside the store as it was at the stamp, or later. By default, as it is now."""
+        stamp = stamp or self.stamps([None])[0]
+        self.catalogue(stamp.catalogue)
+        if listable := self.at_hand(fit, stamp):
+            return listable
         preferred = fit.recommender.left_out if fit else self._popularity.order()
-        if shelf.catalogue is not items or shelf.fit is not fit or shelf.preferred is not preferred:
-            shelf = self._shelf = ListableItems(items, fit, preferred)
-        return shelf
+        with self._updating:
+            listable = self._listable
+            if not listable.is_of(self._catalogue, fit) or listable.preferred is not preferred:
+                self._listable = ListableItems(self._catalogue, fit, preferred)
+            return self._listable
 
 
 @cache

@@ -1,0 +1,92 @@
+"""The parameters of lists, which mean the same in a URL, in a body and on the command line."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, StringConstraints, WithJsonSchema, field_validator
+
+from mallows_service.schemas.fields import ID_SCHEMA, Id, Schema, TextId
+from mallows_service.schemas.limits import (
+    MAX_CONDITIONS,
+    MAX_FILTER,
+    MAX_OFFSET,
+    MAX_PAGE,
+    MAX_QUERY_LENGTH,
+    MAX_QUESTIONS,
+)
+
+CONDITION = re.compile(r"^([^!=<>]+)(!=|<=|>=|=|<|>)([^=<>][\s\S]*)$")
+
+
+def _check_condition(text: str) -> str:
+    if not CONDITION.match(text):
+        raise ValueError("give an attribute, one of = != < <= > >=, and a value, as in price<=2")
+    return text
+
+
+Condition = Annotated[
+    str,
+    StringConstraints(max_length=MAX_QUERY_LENGTH),
+    AfterValidator(_check_condition),
+    Field(json_schema_extra={"pattern": CONDITION.pattern}),
+]
+# No URL could hold that many, so the schema does not promise it.
+Ids = Annotated[
+    list[Id],
+    Field(max_length=MAX_FILTER, fail_fast=True),
+    WithJsonSchema({"type": "array", "items": ID_SCHEMA}),
+]
+
+
+class Filters(Schema):
+    """Filters only remove entries from a list; they never reorder it."""
+
+    n: int = Field(10, ge=1, le=MAX_PAGE)
+    """The most entries to return."""
+    tag: Ids = Field([])
+    """Only items that have all of these tags."""
+    any_tag: Ids = Field([])
+    """Only items that have at least one of these tags."""
+    exclude_tag: Ids = Field([])
+    """Only items that have none of these tags."""
+    where: list[Condition] = Field([], max_length=MAX_CONDITIONS)
+    """Only items whose attributes meet all of these conditions, such as `price<=2`."""
+    exclude: Ids = Field([])
+    """None of these items."""
+    item: Ids | None = None
+    """Only these items. An empty list, which a URL spells `item=`, allows none."""
+
+    @field_validator("item", mode="before")
+    @classmethod
+    def _read_empty_list(cls, value: object) -> object:
+        return [] if value == [""] else value
+
+
+class AskOptions(Filters):
+    n: int = Field(10, ge=1, le=MAX_QUESTIONS)
+    """The most questions to return."""
+
+
+class Page(Filters):
+    offset: int = Field(0, ge=0, le=MAX_OFFSET)
+    """Entries to skip."""
+    top: int = Field(10, ge=1, le=10**9)
+    """`p_top` is the probability of being among this many best."""
+
+
+class RecommendOptions(Page):
+    interest: float | None = Field(None, ge=0, le=1, allow_inf_nan=False)
+    """The weight of "would they pick it up?" against "how would they rank it?". 0 is the pure
+    CP ranking; the default suits the model."""
+
+
+class Pair(Schema):
+    a: TextId = Field(examples=["858"])
+    b: TextId = Field(examples=["1"])
+
+
+class PreferencesPage(Schema):
+    n: int = Field(100, ge=1, le=MAX_PAGE)
+    """The most entries to return."""
+    offset: int = Field(0, ge=0, le=MAX_OFFSET)
+    """Entries to skip."""
