@@ -6,7 +6,7 @@ from pydantic import Field
 
 from mallows_service.schemas.fields import Reply, Schema, TextId
 
-Kind = Literal["ratings", "items", "comparisons", "rankings"]
+Kind = Literal["ratings", "items", "comparisons", "rankings", "events"]
 
 
 class ImportOptions(Schema):

@@ -10,8 +10,8 @@ from mallows_service.imports.reader.cells.labels import Labels, flag, listed_ids
 from mallows_service.imports.reader.cells.memo import Memo, Parser
 from mallows_service.imports.reader.cells.numbers import Numbers, is_missing, is_number
 from mallows_service.imports.reader.cells.times import Times
-from mallows_service.imports.reader.formats.table import Row, Table, is_blank
 from mallows_service.imports.reader.layout import Layout
+from mallows_service.imports.reader.table import Row, Table, is_blank
 from mallows_service.imports.report import shown
 from mallows_service.schemas.imports import ImportOptions
 

@@ -8,9 +8,9 @@ from mallows.data.columns import plain
 from mallows_service.errors import InvalidError, TooLargeError
 from mallows_service.imports.limits import MAX_COLUMNS, MAX_NOTE_ROWS
 from mallows_service.imports.reader.cells.numbers import is_missing, is_number
-from mallows_service.imports.reader.formats.table import Block, Row, filled, is_blank
 from mallows_service.imports.reader.names import FIELDS, Vocabulary, places_of, split_list
 from mallows_service.imports.reader.notes import is_title
+from mallows_service.imports.reader.table import Block, Row, filled, is_blank
 from mallows_service.imports.report import shown, shown_row
 
 SAMPLE_ROWS = 200

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from mallows.data.columns import PATTERNS, best_fitting, plain
 from mallows_service.errors import InvalidError
-from mallows_service.imports.reader.formats.table import Row
+from mallows_service.imports.reader.table import Row
 from mallows_service.imports.report import shown
 from mallows_service.schemas.imports import ImportOptions, Kind
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from mallows_service.errors import InvalidError
 from mallows_service.imports.limits import MAX_NOTE_ROWS
-from mallows_service.imports.reader.formats.table import Block, Row, filled
+from mallows_service.imports.reader.table import Block, Row, filled
 from mallows_service.imports.report import ReportDraft, shown_row
 
 SUMMARY = re.compile(

@@ -11,10 +11,10 @@ from mallows_service.errors import InvalidError
 from mallows_service.imports.reader.cells.numbers import is_number
 from mallows_service.imports.reader.fields import fields_of
 from mallows_service.imports.reader.formats.opening import tables_in
-from mallows_service.imports.reader.formats.table import Block, Row, Table, filled
 from mallows_service.imports.reader.layout import Layout, find_layout, layout_of_names
 from mallows_service.imports.reader.names import Vocabulary
 from mallows_service.imports.reader.notes import is_remark, without_footers
+from mallows_service.imports.reader.table import Block, Row, Table, filled
 from mallows_service.imports.report import ReportDraft, shown_row
 from mallows_service.schemas.imports import ImportOptions, Kind
 
@@ -75,7 +75,7 @@ class _Rows:
         options: ImportOptions,
         draft: ReportDraft,
     ) -> None:
-        self._kind, self._layout, self._tally = table.kind, layout, draft
+        self._kind, self._layout, self._draft = table.kind, layout, draft
         self._fields = fields_of(table, layout, sample, options)
         self._header = layout.header if table.names is None else None
         # Elsewhere a short row may have lost any of its cells, not only its last.
@@ -92,7 +92,7 @@ class _Rows:
                     raise InvalidError(
                         f"line {line}: this looks like data, but is above the header"
                     )
-            self._tally.ignore(line, f"a title: {shown_row(row)}")
+            self._draft.ignore(line, f"a title: {shown_row(row)}")
 
     def parse(self, block: Block, row_numbers: Iterator[int]) -> Batch:
         lines, rows = block.lines, block.rows
@@ -100,7 +100,7 @@ class _Rows:
             kept = [i for i, row in enumerate(rows) if row != self._header]
             lines, rows = [lines[i] for i in kept], [rows[i] for i in kept]
         good, columns = self._by_column(lines, rows) or self._by_row(lines, rows)
-        self._tally.of(self._kind).read += len(good)
+        self._draft.of(self._kind).read += len(good)
         if self._kind == "rankings" and "user" not in columns:
             numbers = dict(zip(lines, row_numbers, strict=False))
             columns["user"] = [str(numbers[line]) for line in good]
@@ -121,10 +121,10 @@ class _Rows:
                 parsed[line] = self._parse_row(row)
             except ValueError as error:
                 if is_remark(row):
-                    self._tally.ignore(line, f"a remark: {shown_row(row)}")
+                    self._draft.ignore(line, f"a remark: {shown_row(row)}")
                 else:
-                    self._tally.of(self._kind).read += 1
-                    self._tally.reject(self._kind, line, str(error))
+                    self._draft.of(self._kind).read += 1
+                    self._draft.reject(self._kind, line, str(error))
         values = parsed.values()
         columns = {field.name: [row[i] for row in values] for i, field in enumerate(self._fields)}
         return list(parsed), columns

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from mallows_service.imports.reader.cells.memo import Memo, Parser
-from mallows_service.imports.reader.formats.table import is_blank
+from mallows_service.imports.reader.table import is_blank
 from mallows_service.schemas.fields import TextId
 from mallows_service.schemas.problems import causes_of, summarise
 

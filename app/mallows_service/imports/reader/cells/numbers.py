@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from mallows_service.imports.reader.formats.table import is_blank
+from mallows_service.imports.reader.table import is_blank
 from mallows_service.schemas.limits import MAX_RANKING_LENGTH
 
 MISSING = {"na", "n/a", "nan", "nat", "null", "none", "\\n", "-"}

@@ -14,9 +14,9 @@ from typing import Any
 
 from mallows_service.errors import InvalidError, ServiceError, TooLargeError
 from mallows_service.imports.limits import MAX_DECODER_BYTES, MAX_NOTE_ROWS
-from mallows_service.imports.reader.formats.table import Block, Row, Table, filled
 from mallows_service.imports.reader.formats.unpacking import check_unpacked_size
 from mallows_service.imports.reader.names import Vocabulary
+from mallows_service.imports.reader.table import Block, Row, Table, filled
 from mallows_service.imports.report import shown
 from mallows_service.runtime.child import in_child
 

@@ -11,9 +11,9 @@ from typing import Any
 
 from mallows_service.errors import InvalidError, TooLargeError
 from mallows_service.imports.limits import MAX_NOTE_ROWS, MAX_ROW_BYTES
-from mallows_service.imports.reader.formats.table import Block, Row, Table
 from mallows_service.imports.reader.formats.text import Text
 from mallows_service.imports.reader.names import Vocabulary
+from mallows_service.imports.reader.table import Block, Row, Table
 
 SEPARATORS = {"::": "\x1f", "tab": "\t", ";": ";", ",": ",", "|": "|", "space": " "}
 SAMPLE_LINES = 200

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple, get_args
 from pydantic_core import from_json
 
 from mallows_service.errors import InvalidError
-from mallows_service.imports.reader.formats.table import Block, Row, Table
 from mallows_service.imports.reader.formats.text import Text
+from mallows_service.imports.reader.table import Block, Row, Table
 from mallows_service.imports.report import ReportDraft
 from mallows_service.schemas.imports import Kind
 
 EXPORT_MARK, EXPORT_VERSION, EXPORT_END = "mallows_export", 1, "end"
+OPENINGS = [[{EXPORT_MARK: version}] for version in range(1, EXPORT_VERSION + 1)]
 MAX_CELLS = 10_000_000
 """In one block, where a key of any object is a column of all."""
 
@@ -82,7 +83,7 @@ def _sections(runs: Iterator[Objects]) -> Iterator[Objects]:
             end += len(some)
             if kind in get_args(Kind):
                 yield Objects(kind, lines[end - len(some) : end], some)
-            elif kind != EXPORT_END and some != [{EXPORT_MARK: EXPORT_VERSION}]:
+            elif kind != EXPORT_END and some not in OPENINGS:
                 cause = "the export is damaged, or from a newer version of mallows"
                 raise InvalidError(f"line {lines[end - len(some)]}: {cause}")
     if kind != EXPORT_END:

@@ -11,10 +11,10 @@ from mallows_service.imports.reader.formats.binary import (
 )
 from mallows_service.imports.reader.formats.delimited import read_delimited
 from mallows_service.imports.reader.formats.json_lines import looks_like_json, read_json_lines
-from mallows_service.imports.reader.formats.table import Table
 from mallows_service.imports.reader.formats.text import Text
 from mallows_service.imports.reader.formats.unpacking import ZIP, starts_with, unpack
 from mallows_service.imports.reader.names import Vocabulary
+from mallows_service.imports.reader.table import Table
 from mallows_service.imports.report import ReportDraft
 from mallows_service.schemas.imports import ImportOptions
 
