@@ -51,7 +51,7 @@ class FitOptions(BaseModel):
     burn_in: int | None = Field(None, ge=0, le=10**9)
     """Iterations to discard, of a fixed number; by default a tenth."""
     warm_start: bool = False
-    """Start from the active fit, as automatic refits do."""
+    """Start from the fit that is being served, as automatic refits do."""
     goal: list[Annotated[str, Field(max_length=255)]] | None = Field(
         None, min_length=1, max_length=100
     )
