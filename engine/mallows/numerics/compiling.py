@@ -8,13 +8,18 @@ types, and each package's cache folder is named after a hash of those sources.
 import hashlib
 import inspect
 import os
+import threading
+import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 from platformdirs import user_cache_path
+
+from mallows.numerics.helpers import Helper
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -31,17 +36,39 @@ def hot_kernel(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """Compile a small helper that allocates nothing into each kernel that calls it."""
-    return cast(Function, numba.njit(function, forceinline=True, **_POLICY, **_INTERNAL))
+    return cast(Function, Helper(function, {**_POLICY, "_nrt": False, "forceinline": True}))
 
 
 def subroutine(function: Function) -> Function:
     """Compile a function that allocates nothing and that only kernels call."""
-    return cast(Function, numba.njit(function, **_POLICY, **_INTERNAL))
+    return cast(Function, Helper(function, {**_POLICY, "_nrt": False}))
 
+
+def seconds_compiling() -> float:
+    """For how long some thread of this process has been compiling or loading kernels."""
+    return _STOPWATCH.seconds
+
+
+class _Stopwatch(event.Listener):  # type: ignore[misc]
+    def __init__(self) -> None:
+        self.seconds, self._began, self._depth, self._lock = 0.0, 0.0, 0, threading.Lock()
+
+    def on_start(self, _: object) -> None:
+        with self._lock:
+            self._began = self._began if self._depth else time.monotonic()
+            self._depth += 1
+
+    def on_end(self, _: object) -> None:
+        with self._lock:
+            self._depth -= 1
+            self.seconds += 0 if self._depth else time.monotonic() - self._began
+
+
+_STOPWATCH = _Stopwatch()
+event.register("numba:compiler_lock", _STOPWATCH)
 
 _NUMERICS = Path(__file__).parent
 _POLICY = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_INTERNAL = {"_nrt": False, "no_cpython_wrapper": True}
 
 
 def _compile(function: Function, **options: bool) -> Function:
@@ -64,6 +91,7 @@ def _package_of(source: Path) -> Path:
 def _cache_folder(package: Path) -> str:
     sources = [
         Path(__file__),
+        _NUMERICS / "helpers.py",
         *sorted(_NUMERICS.glob("vector*.py")),
         *sorted(package.rglob("*.py")),
     ]

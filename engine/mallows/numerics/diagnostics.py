@@ -1,4 +1,4 @@
-"""Rank-normalised split R-hat and bulk effective sample size (Vehtari and others, 2021).
+"""Rank-normalised split R-hat and effective sample sizes (Vehtari and others, 2021).
 
 A fit checks hundreds of ranks after every round. They are small integers, so counting ranks them
 without the sort that a general library needs. The tests hold the results to ArviZ's.
@@ -21,12 +21,10 @@ def diagnose(draws: Array) -> tuple[Floats, Floats]:
     infinite R-hat if not.
     """
     chains, length, quantities = draws.shape
-    half = length // 2
     rhat, ess = np.ones(quantities), np.full(quantities, float(chains * length))
-    if half < 2:
+    if length < 4:
         return rhat * math.inf, ess * 0
-    for quantity, series in enumerate(np.ascontiguousarray(np.moveaxis(draws, 2, 0))):
-        halves = np.concatenate((series[:, :half], series[:, -half:]))
+    for quantity, halves in enumerate(_split(draws)):
         values, codes, counts = _levels(halves)
         if np.count_nonzero(counts) == 1:
             continue
@@ -35,6 +33,25 @@ def diagnose(draws: Array) -> tuple[Floats, Floats]:
         rhat[quantity] = max(_rhat(bulk), _rhat(tails))
         ess[quantity] = _ess(bulk)
     return rhat, ess
+
+
+def tail_ess(draws: Array) -> Floats:
+    """The lesser ESS of each quantity's 5% and 95% quantiles, the ends of a 90% interval."""
+    chains, length, quantities = draws.shape
+    ess = np.full(quantities, np.inf if length >= 4 else 0.0)
+    for quantity, halves in enumerate(_split(draws) if length >= 4 else ()):
+        for end in np.quantile(draws[..., quantity], [0.05, 0.95]):
+            beneath = halves <= end
+            if not beneath.all():
+                ess[quantity] = min(ess[quantity], _ess(beneath.astype(np.float32)))
+    return np.where(np.isinf(ess), chains * length, ess)
+
+
+def _split(draws: Array) -> Array:
+    """(quantity, half of a chain, draw)."""
+    half = draws.shape[1] // 2
+    halves = np.concatenate((draws[:, :half], draws[:, -half:]))
+    return np.ascontiguousarray(np.moveaxis(halves, 2, 0))
 
 
 def _levels(draws: Array) -> tuple[Array, Ints, Ints]:

@@ -3,7 +3,7 @@ import pytest
 from arviz_stats.base import array_stats
 from scipy.signal import lfilter
 
-from mallows.numerics.diagnostics import diagnose
+from mallows.numerics.diagnostics import diagnose, tail_ess
 
 
 @pytest.mark.parametrize("memory", [-0.4, 0, 0.6, 0.97])
@@ -18,6 +18,8 @@ def test_agrees_with_arviz(memory, whole, stretch, length):
     rhat, ess = diagnose(draws)
     assert rhat == pytest.approx(array_stats.rhat(draws, chain_axis=0, draw_axis=1), abs=1e-4)
     assert ess == pytest.approx(array_stats.ess(draws, chain_axis=0, draw_axis=1), rel=0.01)
+    tails = array_stats.ess(draws, chain_axis=0, draw_axis=1, method="tail", prob=(0.05, 0.95))
+    assert tail_ess(draws) == pytest.approx(tails, rel=0.03)
 
 
 def test_constant_draws_have_converged_only_if_the_chains_agree():
