@@ -1,10 +1,138 @@
-"""Which assessed items count as liked, on any rating scale and for every kind of preference."""
+"""Which assessed items count as liked, on any rating scale and for every kind of statement.
+
+Ratings speak first, then lists, then comparisons. After each, whatever the user put above a liked
+item is liked, and whatever they put below a disliked one is disliked. So a bar always fits between.
+"""
+
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from mallows.data.preferences.entries import edge_entries
-from mallows.data.preferences.table import NO_TIER, Preferences
-from mallows.numerics.arrays import Array, Bools
+from mallows.data.grouping import group
+from mallows.data.kinds import Placements
+from mallows.data.preferences.entries import edge_entries, find_entries, vote_entries
+from mallows.data.preferences.table import DISLIKED, LIKED, NO_TIER, UNJUDGED, Preferences
+from mallows.data.statements import Statements
+from mallows.numerics.arrays import Array, Bools, Floats, Ints
+from mallows.numerics.compiling import kernel
+
+PLAIN_LIKES = 2 / 3
+"""If this share of the ratings have one positive value, they are likes kept as ratings."""
+HIGH_ON_THE_SCALE = 0.75
+"""From this far up the scale a rating is liked, however many are higher."""
+HARSH_RATINGS = 3
+"""It takes this many ratings to show that a user is harsh."""
+
+
+class Liking(NamedTuple):
+    """A store's rule. Its fields are fit for JSON."""
+
+    threshold: float | None = None
+    """Ratings from here up are liked. With None, all are."""
+    middle: float | None = None
+    """A harsh user, whose ratings differ but all fall short, likes their best if it is so high."""
+    has_bar: bool = False
+    """Whether the store tells liked items from disliked ones."""
+
+    @classmethod
+    def learn(cls, statements: Statements, liked_from: float | None = None) -> Self:
+        values, counts = np.unique(statements.ratings.value, return_counts=True)
+        lists = statements.placements
+        lists_divide = bool((_halves(lists, len(statements.items)) == DISLIKED).any())
+        if not len(values):
+            return cls(liked_from, None, lists_divide)
+        threshold = _threshold(values, counts) if liked_from is None else liked_from
+        middle = float(values[0] / 2 + values[-1] / 2) if liked_from is None else None
+        return cls(threshold, middle, lists_divide or bool(values[0] < threshold))
+
+    @classmethod
+    def from_threshold(cls, threshold: float) -> Self:
+        """The rule of a fit in format 1, which had no bar, and NaN if there were no ratings."""
+        return cls(None if np.isnan(threshold) else float(threshold))
+
+    @property
+    def lowest_liked(self) -> float:
+        return -np.inf if self.threshold is None else self.threshold
+
+    def judge(self, table: Preferences, lists: Placements, n_items: int) -> Ints:
+        """LIKED, DISLIKED or UNJUDGED for each entry, given the lists that went into the table."""
+        middle = np.inf if self.middle is None else self.middle
+        likes = _judge_ratings(table.start, table.rating, float(self.lowest_liked), float(middle))
+        if likes.all():
+            return likes
+        above, below = edge_entries(table).T.astype(np.int32, order="C")
+        _spread(likes, above, below)
+        if len(lists.user):
+            listed = find_entries(table, lists.user, lists.item)
+            likes[listed] = np.where(likes[listed], likes[listed], _halves(lists, n_items))
+            _spread(likes, above, below)
+        # Losing to a better item is no sign of dislike.
+        likes[(likes == UNJUDGED) & (_net_wins(table, above, below) > 0)] = LIKED
+        _spread(likes, above, below)
+        return likes
+
+
+def _threshold(values: Floats, counts: Ints) -> float:
+    """The rating from which up lies closest to half of all ratings, unless a lower one is high."""
+    share_from = np.cumsum(counts[::-1])[::-1] / counts.sum()
+    high = (1 - HIGH_ON_THE_SCALE) * values[0] + HIGH_ON_THE_SCALE * values[-1]
+    choices = [np.abs(share_from - 0.5).argmin(), np.searchsorted(values, high)]
+    if counts.max() >= PLAIN_LIKES * counts.sum() and values[counts.argmax()] > 0:
+        choices.append(counts.argmax())
+    return float(values[min(choices)])
+
+
+@kernel
+def _judge_ratings(start: Ints, rating: Floats, threshold: float, middle: float) -> Ints:
+    likes = np.zeros(len(rating), np.int8)
+    for j in range(len(start) - 1):
+        count, best, worst = 0, -np.inf, np.inf
+        for value in rating[start[j] : start[j + 1]]:
+            if not np.isnan(value):
+                count, best, worst = count + 1, max(best, value), min(worst, value)
+        may_be_harsh = count >= HARSH_RATINGS and worst < best and middle <= best
+        bar = min(best, threshold) if may_be_harsh else threshold
+        for at in range(start[j], start[j + 1]):
+            if not np.isnan(rating[at]):
+                likes[at] = LIKED if rating[at] >= bar else DISLIKED
+    return likes
+
+
+def _halves(lists: Placements, n_items: int) -> Ints:
+    """LIKED in the better half of a list, or of the catalogue if ranks are known; else DISLIKED."""
+    place = lists.place.astype(np.int64)
+    own = lists.user.astype(np.int64) << 32
+    keys = np.sort(own + place)
+    better = keys.searchsorted(own + place) - keys.searchsorted(own)
+    worse = keys.searchsorted(own + (1 << 32)) - keys.searchsorted(own + place, "right")
+    lead = np.where(lists.known, n_items + 1 - 2 * place, worse - better)
+    return np.where(lead >= 0, LIKED, DISLIKED)
+
+
+def _net_wins(table: Preferences, above: Ints, below: Ints) -> Floats:
+    first, second = vote_entries(table).T
+    lead, size = table.vote[:, 2] - table.vote[:, 3], len(table.item)
+    wins = np.bincount(above, minlength=size) + np.bincount(first, lead, size)
+    return wins - np.bincount(below, minlength=size) - np.bincount(second, lead, size)
+
+
+@kernel
+def _spread(likes: Ints, above: Ints, below: Ints) -> None:
+    """Pass liking up the edges, and dislike down them, to the entries not yet judged."""
+    stack = np.empty(len(likes), np.int64)
+    for verdict, source, target in ((LIKED, below, above), (DISLIKED, above, below)):
+        first, edges = group(source, len(likes))
+        count = 0
+        for entry in range(len(likes)):
+            stack[count] = entry
+            count += likes[entry] == verdict
+        while count:
+            count -= 1
+            entry = stack[count]
+            for edge in edges[first[entry] : first[entry + 1]]:
+                if likes[target[edge]] == UNJUDGED:
+                    likes[target[edge]], stack[count] = verdict, target[edge]
+                    count += 1
 
 
 def liking_threshold(ratings: Array) -> float:

@@ -6,7 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from mallows.data.statements import Statements, take
+from mallows.data.kinds import take
+from mallows.data.statements import Statements
 from mallows.errors import DataError
 from mallows.numerics.arrays import Bools, Floats, Ints
 
@@ -33,7 +34,7 @@ def only_items(statements: Statements, kept: Bools) -> Statements:
     """The statements about these items alone. Known ranks close up over the others."""
     if kept.all():
         return statements
-    ratings, comparisons, placements = statements.kinds
+    ratings, comparisons, placements, _ = statements.kinds
     placements = take(placements, np.lexsort((placements.place, placements.user)))
     dropped = np.concatenate(([0], np.cumsum(~kept[placements.item])))
     dropped_above = dropped[:-1] - dropped[np.searchsorted(placements.user, placements.user)]
@@ -63,7 +64,7 @@ def _newest(users: Ints, times: Floats, tie_breaks: Floats, share: float) -> Boo
 
 
 def _last_on_the_same_subject(statements: Statements, users: Ints) -> Ints:
-    ratings, comparisons, placements = statements.kinds
+    ratings, comparisons, placements, _ = statements.kinds
     low, high = (
         np.concatenate((ratings.item, end(comparisons.winner, comparisons.loser), placements.item))
         for end in (np.minimum, np.maximum)
@@ -77,5 +78,5 @@ def _last_on_the_same_subject(statements: Statements, users: Ints) -> Ints:
 
 
 def _take(statements: Statements, marks: list[Bools]) -> Statements:
-    ratings, comparisons, placements = map(take, statements.kinds, marks)
+    ratings, comparisons, placements = map(take, statements.kinds[:3], marks)
     return replace(statements, ratings=ratings, comparisons=comparisons, placements=placements)

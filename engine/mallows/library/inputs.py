@@ -74,7 +74,7 @@ def _ratings(data: Any) -> Statements:
         return Statements.from_codes(users, items, rows)
     if hasattr(data, "tocoo"):  # a SciPy sparse matrix
         data = data.tocoo()
-        rows = Ratings(data.row, data.col, data.data, np.arange(data.nnz, dtype=np.float64))
+        rows = Ratings(data.row, data.col, data.data, np.zeros(data.nnz))
         return Statements.from_codes(np.arange(data.shape[0]), np.arange(data.shape[1]), rows)
     user, item, value, time = read_long(data, "ratings", ["user", "item"], ["rating", "time"])
     if value is None and len(column_names(data)) > 2 + (time is not None):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from mallows.data.columns import PATTERNS, SURE_PATTERNS, best_fitting, plain
+from mallows.data.kinds import NO_TIME
 from mallows.data.labels import Column, encode
 from mallows.errors import DataError
 from mallows.numerics.arrays import Array, Floats
@@ -138,7 +139,7 @@ def as_times(values: Column | None) -> Floats | None:
     if times.dtype.kind == "M":
         times = (times - np.datetime64(0, "s")) / np.timedelta64(1, "s")
     times = as_numbers(times, "times that are neither datetime objects nor ISO 8601 text")
-    return np.where(np.isnan(times), -np.inf, times)
+    return np.where(np.isnan(times), times.min(initial=NO_TIME, where=~np.isnan(times)), times)
 
 
 def _seconds(time: Any) -> Any:

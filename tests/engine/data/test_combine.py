@@ -59,7 +59,7 @@ def pairs_of(accepted):
 
 def brute_force(ratings, comparisons, placements):
     """The implied pairs, and the overruled statements."""
-    newest = {row[1]: row for row in sorted(ratings, key=lambda row: (row[3], row[2]))}
+    newest = {row[1]: row for row in sorted(ratings, key=lambda row: row[3])}
     queue = [((-t, 0, -at), ("comparison", a, b)) for at, (_, a, b, t) in enumerate(comparisons)]
     queue += [((-t, 1, at, i), ("placement", i, at)) for _, i, at, _, t in placements]
     queue += [((-t, 2, -value, i), ("rating", i, value)) for _, i, value, t in newest.values()]
@@ -78,7 +78,7 @@ def table_pairs(table, user, labels):
 
 
 def check_invariants(table):
-    assert [column.dtype.name for column in table[1:]] == [
+    assert [column.dtype.name for column in table[1:8]] == [
         *("int64", "int32", "int32", "int32", "float64", "int64", "int32")
     ]
     assert (table.start[-1], table.edge_start[-1]) == (len(table.item), len(table.edge))
@@ -134,8 +134,9 @@ def test_row_order_changes_nothing(seed):
     rng = np.random.default_rng(seed)
     users = [random_user(rng, user) for user in range(3)]
     said = pooled(users)
-    # Among comparisons of one instant, the order of the rows is the order in time.
-    said[1] = [(*row[:3], row[3] + at / 100) for at, row in enumerate(said[1])]
+    # Among ratings or comparisons of one instant, the order of the rows is the order in time.
+    for kind in (0, 1):
+        said[kind] = [(*row[:3], row[3] + at / 100) for at, row in enumerate(said[kind])]
     shuffled = [[rows[at] for at in rng.permutation(len(rows))] for rows in said]
     first, second = combine(statements_of(*said)), combine(statements_of(*shuffled))
     np.testing.assert_equal(first.preferences(), second.preferences())
@@ -228,7 +229,6 @@ def test_pairs_of_a_heavy_user_are_counted_and_paged():
     ("rows", "message"),
     [
         ([("u", "a", 1, True, 0), ("u", "a", 2, True, 0)], "lists item 'a' twice"),
-        ([("u", "a", 1, True, 0), ("u", "b", 1, True, 0)], "rank 1 to both 'a' and 'b'"),
         ([("u", "a", 0, True, 0)], "ranks count from 1"),
         ([("u", "a", 1, True, 0), ("u", "b", 2, False, 0)], "both a list with known ranks and"),
     ],

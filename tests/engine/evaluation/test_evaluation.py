@@ -21,7 +21,7 @@ def simulated(users=200, items=60, count=6000):
 
 
 def subjects(statements):
-    ratings, comparisons, _ = statements.kinds
+    ratings, comparisons, *_ = statements.kinds
     rated = {(user, item, item) for user, item, *_ in zip(*ratings, strict=True)}
     return rated | {(user, *sorted(pair)) for user, *pair, _ in zip(*comparisons, strict=True)}
 

@@ -144,7 +144,6 @@ def test_the_newest_rating_wins(times):
         ({"rankings": [1, 2, 3]}, "a row for each user"),
         ({"rankings": [[1, 2], [1]]}, "rows of one length"),
         ({"rankings": [[0, 1]]}, "ranks count from 1"),
-        ({"rankings": [[1, 1]]}, "rank 1 to both 0 and 1"),
         ({"rankings": [[1.5, 1]]}, "rank 1.5; ranks are whole numbers"),
         ({"rankings": [[np.inf, 1]]}, "rank inf"),
         ({"rankings": [[1, 3]]}, "only 2 items"),

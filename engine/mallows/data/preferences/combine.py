@@ -1,18 +1,29 @@
 """Combine each user's statements into consistent preferences."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 import numpy as np
 
+from mallows.data.kinds import Placements, take
 from mallows.data.labels import Label
 from mallows.data.preferences.contradictions import Overruled, Verdict, judge
+from mallows.data.preferences.entries import find_entries
 from mallows.data.preferences.lists import arrange_lists
 from mallows.data.preferences.pairs import implied_pairs
 from mallows.data.preferences.restrict import restrict
 from mallows.data.preferences.table import Preferences
 from mallows.data.preferences.tiers import UNTIERED, arrange
-from mallows.data.statements import Statements, take
+from mallows.data.preferences.votes import count_votes
+from mallows.data.statements import Statements
 from mallows.numerics.arrays import Bools, Floats, Ints
+
+
+class LikingRule(Protocol):
+    @property
+    def has_bar(self) -> bool: ...
+
+    def judge(self, table: Preferences, lists: Placements, n_items: int) -> Ints: ...
 
 
 @dataclass(frozen=True)
@@ -21,21 +32,45 @@ class Combined:
     table: Preferences
     """Over all the statements' items. Known ranks are as given, and may lie past the last."""
     verdict: Verdict | None = None
+    _likes: dict[tuple[LikingRule, int], Ints] = field(default_factory=dict)
 
-    def preferences(self, index: Ints | None = None, n_items: int = 0) -> Preferences:
+    def preferences(
+        self, index: Ints | None = None, n_items: int = 0, liking: LikingRule | None = None
+    ) -> Preferences:
         """The preferences over all items, or over a catalogue of `n_items`.
 
         `index` gives each item's place in that catalogue, whose labels are sorted too, or -1.
         """
+        table = self.table
         if index is None:
-            n_items = self.table.n_items
+            n_items = table.n_items
             index = np.arange(n_items, dtype=np.int32)
-        return restrict(self.table, index, n_items)
+        if liking is not None and liking.has_bar:
+            table = table._replace(liking=self.likes(liking, n_items))
+        return restrict(table, index, n_items)
+
+    def likes(self, liking: LikingRule, n_items: int) -> Ints:
+        """LIKED, DISLIKED or UNJUDGED for each entry of the table."""
+        if (liking, n_items) not in self._likes:
+            lists = self.statements.placements
+            if self.verdict is not None:
+                lists = take(self.verdict.statements.placements, self.verdict.placement_holds)
+            self._likes[liking, n_items] = liking.judge(self.table, lists, n_items)
+        return self._likes[liking, n_items]
 
     def assessors(self) -> Ints:
-        """How many users assessed each item."""
-        counts = np.zeros(self.table.n_items, np.int64)
-        np.add.at(counts, self.table.item, 1)  # np.bincount would copy the column to int64
+        """How many people assessed each item, or have an event for it."""
+        table, events = self.table, self.statements.events
+        counts = np.zeros(table.n_items, np.int64)
+        np.add.at(counts, table.item, 1)  # np.bincount would copy the column to int64
+        for items in table.voterless[:, :2].T:
+            np.add.at(counts, items, table.voterless[:, 2:].sum(axis=1))
+        if len(events.user):
+            rows = _arrange(self.statements, *events[:2], np.zeros(len(events.user)), events.time)[
+                1
+            ]
+            user, item = events.user[rows], events.item[rows]
+            np.add.at(counts, item[find_entries(table, user, item) < 0], 1)
         return counts
 
     def pairs(self, offset: int = 0, limit: int = 100) -> tuple[int, list[tuple[Label, Label]]]:
@@ -48,12 +83,18 @@ class Combined:
         """The statements that do not count, each user's newest first."""
         return [] if self.verdict is None else self.verdict.overruled()
 
+    def count_overruled(self) -> int:
+        return 0 if self.verdict is None else self.verdict.count_overruled()
 
-def combine(statements: Statements, *, strict: bool = False) -> Combined:
-    """Let newer statements overrule older ones; with `strict`, refuse any contradiction."""
-    ratings, comparisons, placements = statements.kinds
-    if len(comparisons.user) or (len(ratings.user) and len(placements.user)):
-        return _combine_kinds(statements, strict)
+
+def combine(statements: Statements, *, strict: bool = False, mistakes: bool = False) -> Combined:
+    """Let newer statements overrule older ones; with `strict`, refuse any contradiction.
+
+    With `mistakes`, comparisons are votes, which contradict nothing.
+    """
+    ratings, placements = statements.ratings, statements.placements
+    if len(statements.comparisons.user) or (len(ratings.user) and len(placements.user)):
+        return _combine_kinds(statements, strict, mistakes)
     if len(placements.user):
         start, rows, tier = arrange_lists(statements)
         rank = (placements.place * placements.known)[rows]
@@ -65,26 +106,37 @@ def combine(statements: Statements, *, strict: bool = False) -> Combined:
     return Combined(statements, Preferences(len(statements.items), start, *columns, *no_edges))
 
 
-def _combine_kinds(statements: Statements, strict: bool) -> Combined:
+def _combine_kinds(statements: Statements, strict: bool, mistakes: bool) -> Combined:
     _, rated, rating_tier = _arrange(statements, *statements.ratings)
     _, listed, list_tier = arrange_lists(statements)
-    ratings, placements = take(statements.ratings, rated), take(statements.placements, listed)
-    current = replace(statements, ratings=ratings, placements=placements)
-    verdict = judge(current, rating_tier, list_tier, strict)
+    n_users, voterless = len(statements.users), statements.voterless
+    current = replace(
+        statements,
+        ratings=take(statements.ratings, rated),
+        comparisons=take(statements.comparisons, ~voterless),
+        placements=take(statements.placements, listed),
+    )
+    verdict = judge(current, rating_tier, list_tier, strict, mistakes)
 
     # A list that stands alone gives tiers; beside other statements, it gives edges.
-    chained = verdict.is_mixed[placements.user]
-    chain = take(placements, chained & verdict.placement_holds)
-    linked = chain.user[1:] == chain.user[:-1]
-    compared = take(current.comparisons, verdict.comparison_holds)
-    edges = _sorted_edges(
-        np.concatenate((compared.user, chain.user[1:][linked])),
-        np.concatenate((compared.winner, chain.item[:-1][linked])),
-        np.concatenate((compared.loser, chain.item[1:][linked])),
-        len(statements.users),
-    )
-    entries = _entries(verdict, chained)
-    return Combined(statements, Preferences(len(statements.items), *entries, *edges), verdict)
+    chained = verdict.is_mixed[current.placements.user]
+    links = _links(take(current.placements, chained & verdict.placement_holds))
+    votes = take(current.comparisons, verdict.comparison_holds)
+    certain = take(votes, ~votes.tie & (not mistakes))
+    edges = _sorted_edges(*map(np.concatenate, zip(certain[:3], links, strict=True)), n_users)
+    table = Preferences(len(statements.items), *_entries(verdict, chained), *edges)
+    if mistakes and len(votes.user):
+        vote_start, vote = count_votes(votes, n_users)
+        table = table._replace(vote_start=vote_start, vote=vote)
+    if voterless.any():
+        table = table._replace(voterless=count_votes(take(statements.comparisons, voterless), 0)[1])
+    return Combined(statements, table, verdict)
+
+
+def _links(lists: Placements) -> tuple[Ints, Ints, Ints]:
+    """The user, the item above and the item below, for neighbours in sorted lists."""
+    linked = (lists.user[1:] == lists.user[:-1]) & (lists.place[1:] > lists.place[:-1])
+    return lists.user[1:][linked], lists.item[:-1][linked], lists.item[1:][linked]
 
 
 def _entries(verdict: Verdict, chained: Bools) -> tuple[Ints, Ints, Ints, Ints, Floats]:

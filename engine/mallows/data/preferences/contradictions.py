@@ -5,9 +5,10 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from mallows.data.kinds import Rows, take
 from mallows.data.labels import Label
 from mallows.data.preferences.cycles import Claims, find_overruled
-from mallows.data.statements import Rows, Statements, take
+from mallows.data.statements import Statements
 from mallows.errors import DataError
 from mallows.numerics.arrays import Bools, Ints
 
@@ -34,6 +35,10 @@ class Verdict(NamedTuple):
     comparison_holds: Bools
     placement_holds: Bools
 
+    def count_overruled(self) -> int:
+        held = self.rating_holds, self.comparison_holds, self.placement_holds
+        return sum(int(np.count_nonzero(~holds)) for holds in held)
+
     def overruled(self) -> list[Overruled]:
         said = self.statements
         ratings = _rejected(said.ratings, self.rating_holds)
@@ -41,7 +46,7 @@ class Verdict(NamedTuple):
         placements = _rejected(said.placements, self.placement_holds)
         found: list[tuple[Any, ...]] = [
             *((user, "rating", (item,), value, time) for user, item, value, time in ratings),
-            *((user, "comparison", (a, b), None, time) for user, a, b, time in comparisons),
+            *((user, "comparison", (a, b), None, time) for user, a, b, time, _ in comparisons),
             *((user, "placement", (item,), at, time) for user, item, at, _, time in placements),
         ]
         found.sort(key=lambda row: (row[0], -row[4], row[1:3]))
@@ -58,7 +63,9 @@ class Verdict(NamedTuple):
         ]
 
 
-def judge(statements: Statements, rating_tier: Ints, list_tier: Ints, strict: bool) -> Verdict:
+def judge(
+    statements: Statements, rating_tier: Ints, list_tier: Ints, strict: bool, mistakes: bool
+) -> Verdict:
     """Judge statements that hold one rating of a pair at most.
 
     At equal times, comparisons overrule places and places overrule ratings. Then the later row
@@ -79,7 +86,7 @@ def judge(statements: Statements, rating_tier: Ints, list_tier: Ints, strict: bo
 
     comparison_holds, rating_holds = mixed[comparisons.user], mixed[ratings.user]
     placement_holds = np.ones(len(list_tier), np.bool_)
-    compared = np.flatnonzero(comparison_holds)
+    compared = np.flatnonzero(comparison_holds & ~comparisons.tie & (not mistakes))
     listed = np.flatnonzero(mixed[placements.user])
     rated = np.flatnonzero(rating_holds & _are_linked(statements))
     lost = _find_cycles(statements, compared, listed, rated, list_tier, rating_tier, strict)
@@ -102,6 +109,8 @@ def _are_linked(statements: Statements) -> Bools:
     linked = [key(comparisons.user, item) for item in (comparisons.winner, comparisons.loser)]
     keys = np.sort(np.concatenate((*linked, key(*statements.placements[:2]))))
     rated = key(ratings.user, ratings.item)
+    if not len(keys):
+        return np.zeros(len(rated), np.bool_)
     found: Bools = keys.take(keys.searchsorted(rated), mode="clip") == rated
     return found
 

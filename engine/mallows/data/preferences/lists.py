@@ -14,8 +14,7 @@ def arrange_lists(statements: Statements) -> tuple[Ints, Ints, Ints]:
     merit = np.negative(lists.place, dtype=np.float64)
     sizes = len(statements.users), len(statements.items)
     start, rows, tier = arrange(lists.user, lists.item, merit, merit, *sizes)
-    places_used = (tier[start[1:][start[1:] > start[:-1]] - 1] + 1).sum()
-    if places_used < len(merit) or lists.place.min(initial=1) < 1 or _mixes_kinds(lists):
+    if len(rows) < len(merit) or lists.place.min(initial=1) < 1 or _mixes_kinds(lists):
         raise DataError(_fault_in_lists(statements))
     return start, rows, tier
 
@@ -34,12 +33,6 @@ def _fault_in_lists(statements: Statements) -> str:
     if twins := _twins(lists.user, lists.item):
         user, item = users[lists.user[twins[0]]], items[lists.item[twins[0]]]
         return f"user {user!r} lists item {item!r} twice"
-    if twins := _twins(lists.user, lists.place):
-        first, second = (items[item] for item in lists.item[twins])
-        return (
-            f"user {users[lists.user[twins[0]]]!r} gives rank {lists.place[twins[0]]} to both "
-            f"{first!r} and {second!r}; give tied items as ratings"
-        )
     both = np.intersect1d(lists.user[lists.known], lists.user[~lists.known])
     return f"user {users[both[0]]!r} has both a list with known ranks and an ordered subset"
 

@@ -3,7 +3,9 @@
 import numpy as np
 
 from mallows.data.preferences.edges import bridge_edges, chains_to_tiers
+from mallows.data.preferences.entries import entry_users, find_entries
 from mallows.data.preferences.table import NO_TIER, Preferences
+from mallows.data.preferences.votes import keep_votes
 from mallows.numerics.arrays import Floats, Ints
 from mallows.numerics.compiling import kernel
 
@@ -14,10 +16,24 @@ def restrict(table: Preferences, index: Ints, n_items: int) -> Preferences:
     if same_items and not len(table.edge) and table.rank.max(initial=0) <= n_items:
         return table
     start, item, tier, rank, rating = _keep_entries(table, index, n_items)
-    if not len(table.edge):
-        return Preferences(n_items, start, item, tier, rank, rating, table.edge_start, table.edge)
-    kept = Preferences(n_items, start, item, tier, rank, rating, *bridge_edges(table, index))
-    return kept._replace(edge=kept.edge[: chains_to_tiers(kept)])
+    kept = Preferences(n_items, start, item, tier, rank, rating, table.edge_start, table.edge)
+    if len(table.edge):
+        edge_start, edge = bridge_edges(table, index)
+        kept = kept._replace(edge_start=edge_start, edge=edge)
+        kept = kept._replace(edge=kept.edge[: chains_to_tiers(kept)])
+    if len(table.liking):
+        stays = index[table.item] >= 0
+        liking = table.liking[stays]
+        if len(table.edge):  # entries may have moved
+            moved = find_entries(kept, entry_users(kept), index[table.item[stays]])
+            liking[moved] = liking.copy()
+        kept = kept._replace(liking=liking)
+    if len(table.vote):
+        rows, vote = keep_votes(table.vote, index)
+        kept = kept._replace(vote_start=np.searchsorted(rows, table.vote_start), vote=vote)
+    if len(table.voterless):
+        kept = kept._replace(voterless=keep_votes(table.voterless, index)[1])
+    return kept
 
 
 @kernel

@@ -17,8 +17,8 @@ def arrange(
 ) -> tuple[Ints, Ints, Ints]:
     """Keep the newest row of each user and item, and sort them by (user, falling merit, item).
 
-    Of two rows that are equally new, the one of higher merit stays. Returns where each user
-    starts, the rows, and their tiers.
+    Of two rows with equal times, the later one stays. Returns where each user starts, the rows,
+    and their tiers.
     """
     start, rows = group(user, n_users)
     tier = np.empty(len(rows), np.int32)
@@ -32,18 +32,16 @@ def arrange(
             if rival < 0:
                 own[count] = item[row]
                 count += 1
-            elif time[row] < time[rival] or (
-                time[row] == time[rival] and merit[row] < merit[rival]
-            ):
+            elif time[row] < time[rival]:
                 continue
             newest[item[row]] = row
 
         for at in range(count):
             key[at] = own[at]
-        _sort_by(own[:count], key[:count])
+        sort_by(own[:count], key[:count])
         for at in range(count):
             key[at] = -merit[newest[own[at]]]
-        _sort_by(own[:count], key[:count])
+        sort_by(own[:count], key[:count])
 
         start[j], level, last = filled, NO_TIER, UNTIERED
         for i in own[:count]:
@@ -56,7 +54,7 @@ def arrange(
 
 
 @kernel
-def _sort_by(values: Ints, key: Floats) -> None:
+def sort_by(values: Ints, key: Floats) -> None:
     """A stable sort in place that spoils `key`. Rows often arrive in order, which costs nothing."""
     in_order = countable = True
     for at in range(len(key)):
