@@ -53,5 +53,13 @@ def _dominant_subspace(matrix: Sparse, width: int) -> Floats:
     """Randomised subspace iteration (Halko, Martinsson and Tropp 2011)."""
     basis: Floats = np.random.default_rng(0).standard_normal((matrix.shape[1], width), np.float32)
     for _ in range(_POWER_STEPS):
-        basis = linalg.qr(matrix.T @ (matrix @ basis), mode="economic", overwrite_a=True)[0]
+        basis = _orthonormal(matrix.T @ (matrix @ basis))
     return basis
+
+
+def _orthonormal(columns: Floats) -> Floats:
+    """Through the small Gram matrix, which is several times as fast as a QR decomposition."""
+    wide = columns.astype(np.float64)
+    values, rotation = linalg.eigh(wide.T @ wide, driver="evd")
+    kept = values > 1e-12 * values[-1]
+    return columns @ (rotation[:, kept] / np.sqrt(values[kept])).astype(np.float32)

@@ -1,5 +1,9 @@
-"""Whether a user would pick an item up at all, judged by what people assess together."""
+"""What a user will pick up next, judged by what people picked before."""
 
+from mallows.models.picks.accuracy import Accuracy
 from mallows.models.picks.ease import DEFAULT_WEIGHT, Interest
+from mallows.models.picks.model import PickModel
+from mallows.models.picks.trends import Trends
+from mallows.models.picks.user import UserPicks
 
-__all__ = ["DEFAULT_WEIGHT", "Interest"]
+__all__ = ["DEFAULT_WEIGHT", "Accuracy", "Interest", "PickModel", "Trends", "UserPicks"]

@@ -1,0 +1,83 @@
+"""What each kind of row is worth: a liked item, any other assessed item, and each type of event."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from mallows.data.history import FIRST_EVENT_TYPE, OTHER_ITEM, History
+from mallows.models.picks.pulls import Queries, pulls_of
+from mallows.models.picks.vectors import Vectors, products
+from mallows.numerics.arrays import Bools, Floats, Ints
+from mallows.numerics.compiling import kernel
+
+FREQUENT_RETURNS = 0.03
+MOST_WEIGHED = 8
+WEAKEST = 0.02
+
+
+class Kinds(NamedTuple):
+    """An entry a kind. The last stands for every type of event that the fit did not see."""
+
+    is_pick: Bools
+    strength: Floats
+    """How hard a row pulls related items up, from 0 to 1."""
+    returns: Floats
+    """How often the user's next row of the same item is a pick."""
+    repeats: Bools
+    """One flag: whether people pick again what they have events for."""
+
+    @classmethod
+    def of(cls, history: History, goal: Bools | None) -> Self:
+        count = max(history.kind.max(initial=OTHER_ITEM) + 1, 0 if goal is None else len(goal))
+        is_pick = np.arange(count + 1) != OTHER_ITEM
+        strength = is_pick.astype(np.float64)
+        if goal is not None:
+            is_pick[: len(goal)] = goal
+            is_pick[len(goal) :] = goal[FIRST_EVENT_TYPE:].all()
+        rows, returned = _count_returns(history, is_pick)
+        returned[:FIRST_EVENT_TYPE] = 0
+        leads_to_goal = (rows * ~is_pick)[FIRST_EVENT_TYPE:].any()
+        repeats = leads_to_goal or returned.sum() > FREQUENT_RETURNS * rows[is_pick].sum()
+        return cls(is_pick, strength, (returned + 1) / (rows + 10), np.array(repeats))
+
+    def known(self, history: History) -> History:
+        return history._replace(kind=np.minimum(history.kind, len(self.is_pick) - 1))
+
+    def weighed(self, queries: Queries, picked: Ints, places: Vectors) -> Self:
+        """Each kind's strength is how much nearer its rows lie to the next pick than to others'."""
+        rows = np.bincount(queries.history.kind, minlength=len(self.strength)) * self.strength
+        kinds = np.argsort(-rows, kind="stable")[: min(MOST_WEIGHED, np.count_nonzero(rows))]
+        if len(kinds) < 2:
+            return self
+        rivals = np.random.default_rng(0).permutation(picked)
+        gains, errors = np.zeros((2, len(kinds)))
+        for at, kind in enumerate(kinds):
+            alone = (np.arange(len(rows)) == kind).astype(np.float64)
+            pulls = pulls_of(queries, alone)
+            # Returns to the very same item are judged apart, by `returns`.
+            pulls.weight[pulls.item == np.repeat(picked, np.diff(pulls.start))] = 0
+            nearness = np.empty((pulls.weight.shape[1], len(picked), 2), np.float32)
+            products(places, pulls, np.column_stack((picked, rivals)), False, nearness)
+            gain = -np.diff(nearness.mean(axis=0))[np.diff(pulls.start) > 0]
+            gains[at] = gain.sum() / (len(gain) + 1)
+            errors[at] = np.sqrt(np.square(gain).sum() + 1) / (len(gain) + 1)
+        # A kind is weakened only as far as the data show that it does worse than the best.
+        best = np.max(gains - errors)
+        strength = self.strength.copy()
+        if best > 0:
+            strength[kinds] = np.clip((gains + errors) / best, WEAKEST, 1)
+        return self._replace(strength=strength)
+
+
+@kernel
+def _count_returns(history: History, is_pick: Bools) -> Floats:
+    counts = np.zeros((2, len(is_pick)))
+    last_row = np.full(history.n_items, -1)
+    for user in range(len(history.start) - 1):
+        for row in range(history.start[user], history.start[user + 1]):
+            item, kind = history.item[row], history.kind[row]
+            counts[0, kind] += 1
+            if last_row[item] >= history.start[user] and is_pick[kind]:
+                counts[1, history.kind[last_row[item]]] += 1
+            last_row[item] = row
+    return counts

@@ -1,0 +1,141 @@
+"""The pick model: fitting it, storing it and keeping it current."""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Self, get_type_hints
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from mallows.data.content import Content
+from mallows.data.history import History
+from mallows.models.picks.accuracy import Accuracy
+from mallows.models.picks.catalogue import Catalogue
+from mallows.models.picks.kinds import Kinds
+from mallows.models.picks.network import Network
+from mallows.models.picks.prior import interest_weights
+from mallows.models.picks.rows import no_rows, plain
+from mallows.models.picks.scoring import Scorer
+from mallows.models.picks.signals import Signals
+from mallows.models.picks.similarity import similarity
+from mallows.models.picks.terms import Texts
+from mallows.models.picks.training import Lessons, rehearse
+from mallows.models.picks.user import UserPicks
+from mallows.numerics.arrays import Array, Bools, Floats, Ints
+from mallows.numerics.runtime import Runtime
+
+BYTES_PER_ROW, BYTES_PER_ITEM = 40, 2500
+
+
+class Fitted(NamedTuple):
+    catalogue: Catalogue
+    lessons: Lessons
+    newest_time: Floats
+
+
+class PickModel:
+    """P(the next pick is item i), for any history, with no refit. Items are indexes."""
+
+    def __init__(self, fitted: Fitted, recent: History | None = None) -> None:
+        self._fitted, self._recent = fitted, recent
+        catalogue, lessons = fitted.catalogue, fitted.lessons
+        if recent is not None:
+            recent = recent._replace(n_items=len(catalogue.traits))
+            trends = catalogue.trends.after(recent, lessons.kinds.is_pick)
+            catalogue = catalogue._replace(trends=trends)
+        signals = Signals(catalogue, lessons.kinds, int(lessons.newcomers))
+        self._scorer = Scorer(signals, lessons.network)
+
+    @classmethod
+    def fit(
+        cls,
+        history: History,
+        contents: Sequence[Content],
+        goal: Bools | None,
+        runtime: Runtime,
+        seed: int | None = 0,
+    ) -> Self:
+        """`goal` marks the kinds of row that are picks: by default, liked items and all events."""
+        runtime.report("picks", 0.0)
+        needed = BYTES_PER_ROW * len(history.item) + BYTES_PER_ITEM * history.n_items
+        runtime.require_memory(needed, "try a lower max_items")
+        history, texts = plain(history), Texts.of(contents)
+        # More threads would round differently, and gain little on matrices this small.
+        with threadpool_limits(1, "blas"):
+            kinds, rng = Kinds.of(history, goal), np.random.default_rng(seed)
+            lessons = rehearse(history, texts, kinds, runtime.part(0, 0.8), rng)
+            catalogue = Catalogue.learn(history, texts, kinds.is_pick, runtime)
+        runtime.report("picks", 1.0)
+        newest = history.time.max(initial=0, where=history.time <= time.time())
+        return cls(Fitted(catalogue, lessons, np.array(newest)))
+
+    @classmethod
+    def from_interest(cls, arrays: Mapping[str, Array], assessors: Ints) -> Self:
+        """From the `interest` section of fit format 1."""
+        kinds = Kinds.of(no_rows(len(assessors)), None)
+        lessons = Lessons.untrained(kinds)._replace(network=Network.linear(interest_weights()))
+        return cls(Fitted(Catalogue.from_interest(arrays, assessors), lessons, np.array(0.0)))
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        return cls(_nested(Fitted, arrays))
+
+    def arrays(self) -> dict[str, Array]:
+        return _flat(self._fitted)
+
+    @property
+    def repeats(self) -> bool:
+        """Whether people return to items that they have events for."""
+        return bool(self._fitted.lessons.kinds.repeats)
+
+    @property
+    def accuracy(self) -> Accuracy | None:
+        """On the newest picks, from the rows before them. None if there were too few."""
+        picks, hit_rate, trending = self._fitted.lessons.accuracy.tolist()
+        return Accuracy(int(picks), hit_rate, trending) if picks else None
+
+    @property
+    def newest_time(self) -> float:
+        """Of the fit's rows, other than those dated in the future; 0 if none has a time."""
+        return float(self._fitted.newest_time)
+
+    @property
+    def trends(self) -> Floats:
+        return self._scorer.trending
+
+    def user(self, history: History, repeats: bool) -> UserPicks:
+        """`repeats` says whether they may pick an item that they have events for."""
+        history = self._fitted.lessons.kinds.known(plain(history))
+        return UserPicks(self._scorer, history._replace(n_items=len(self.trends)), repeats)
+
+    def similar(self, item: int, among: Ints | None = None) -> Floats:
+        """From 0, for the unrelated and the item itself, to 1. By default for all items."""
+        among = np.arange(len(self.trends)) if among is None else np.asarray(among, np.int64)
+        scores: Floats = similarity(self._scorer.signals, np.array([item]), among)[0]
+        return scores.astype(np.float64)
+
+    def with_items(self, contents: Sequence[Content]) -> Self:
+        """A copy that also covers these new items, under the next indexes."""
+        if not contents:
+            return self
+        catalogue = self._fitted.catalogue.with_items(contents)
+        return type(self)(self._fitted._replace(catalogue=catalogue), self._recent)
+
+    def with_recent(self, recent: History) -> Self:
+        """A copy that counts these rows, in place of any earlier such, as newer than the fit's."""
+        return type(self)(self._fitted, plain(recent))
+
+
+def _flat(nested: Any, prefix: str = "") -> dict[str, Array]:
+    """The arrays in named tuples of named tuples, under dotted names."""
+    if isinstance(nested, np.ndarray):
+        return {prefix[:-1]: nested}
+    parts = [_flat(part, f"{prefix}{name}.") for name, part in nested._asdict().items()]
+    return {name: array for part in parts for name, array in part.items()}
+
+
+def _nested(shape: Any, arrays: Mapping[str, Array], prefix: str = "") -> Any:
+    if not hasattr(shape, "_fields"):
+        return np.array(arrays[prefix[:-1]])
+    fields = get_type_hints(shape).items()
+    return shape(*(_nested(part, arrays, f"{prefix}{name}.") for name, part in fields))

@@ -1,0 +1,61 @@
+"""A few candidates that stand for the whole catalogue, with the likely ones drawn more often."""
+
+import numpy as np
+
+from mallows.data.history import FIRST_EVENT_TYPE
+from mallows.models.picks.pulls import Pulls, Queries
+from mallows.models.picks.sequences import Links
+from mallows.numerics.arrays import Floats, Ints
+from mallows.numerics.compiling import kernel
+
+LINKED_SHARE, OWN_SHARE = 0.7, 0.4
+"""Beside a total of 1 for the shares that are the same for everybody."""
+SOURCES = 20
+
+
+@kernel
+def draw_rivals(
+    queries: Queries,
+    pulls: Pulls,
+    links: Links,
+    shares: Floats,
+    repeats: bool,
+    starts: Floats,
+    candidates: Ints,
+) -> Floats:
+    """Fills all but the first column by systematic sampling, from a uniform start for each query.
+
+    Returns each candidate's chance to be drawn, or 0 where a place stays empty.
+    """
+    history, chances = queries.history, np.zeros(candidates.shape, np.float32)
+    share = np.empty(len(shares))
+    for query in range(len(candidates)):
+        for item in range(len(shares)):
+            share[item] = shares[item]
+        for entry in range(pulls.start[query], pulls.start[query + 1]):
+            item, pull = pulls.item[entry], (pulls.weight[entry, 0] + pulls.weight[entry, 1]) / 2
+            share[item] += OWN_SHARE * pulls.weight[entry, 2]
+            if entry < pulls.start[query] + SOURCES:
+                total = 1e-9
+                for link in range(links.start[item], links.start[item + 1]):
+                    total += links.strength[link, 0] + links.strength[link, 1]
+                for link in range(links.start[item], links.start[item + 1]):
+                    strength = links.strength[link, 0] + links.strength[link, 1]
+                    share[links.item[link]] += LINKED_SHARE * pull * strength / total
+        for row in range(queries.first[query], queries.stop[query]):
+            if history.kind[row] < FIRST_EVENT_TYPE or not repeats:
+                share[history.item[row]] = 0
+        total = 1e-300
+        for item in range(len(share)):
+            total += share[item]
+        scale, reached, count = (candidates.shape[1] - 1) / total, starts[query], 1
+        for item in range(len(share)):
+            reached += scale * share[item]
+            if reached >= 1:
+                reached %= 1
+                if item != candidates[query, 0] and count < candidates.shape[1]:
+                    candidates[query, count] = item
+                    chances[query, count] = min(scale * share[item], 1)
+                    count += 1
+        chances[query, 0] = min(scale * share[candidates[query, 0]], 1)
+    return chances

@@ -1,0 +1,59 @@
+"""Cutting a history up."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from mallows.data.history import History
+from mallows.numerics.arrays import Bools, Ints
+
+
+def owners(history: History) -> Ints:
+    """The user of each row."""
+    sizes = np.diff(history.start)
+    return np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+
+
+def select(history: History, kept: Bools) -> History:
+    """These rows, with every user left in place."""
+    start = history.start - np.searchsorted(np.flatnonzero(~kept), history.start)
+    return History(
+        history.n_items, start, history.item[kept], history.time[kept], history.kind[kept]
+    )
+
+
+def shards(history: History, rows: int) -> list[History]:
+    """Runs of whole users with about this many rows each. They are views, not copies."""
+    firsts = np.searchsorted(history.start, np.arange(0, len(history.item), rows))
+    bounds = np.unique(np.append(firsts, len(history.start) - 1))
+    parts = []
+    for first, stop in pairwise(bounds):
+        start = history.start[first : stop + 1]
+        own = slice(start[0], start[-1])
+        columns = history.item[own], history.time[own], history.kind[own]
+        parts.append(History(history.n_items, start - start[0], *columns))
+    return parts
+
+
+def moments(history: History) -> Ints:
+    """Numbers each user's runs of equal time, counting on from one user to the next."""
+    opens = np.ones(len(history.item) + 1, np.bool_)
+    opens[1:-1] = history.time[1:] != history.time[:-1]
+    opens[history.start] = True
+    return np.cumsum(opens[:-1], dtype=np.int32) - 1
+
+
+def one_user(history: History, first: int, stop: int) -> History:
+    columns = history.item[first:stop], history.time[first:stop], history.kind[first:stop]
+    return History(history.n_items, np.array([0, stop - first]), *columns)
+
+
+def no_rows(n_items: int) -> History:
+    return plain(History(n_items, np.zeros(1, np.int64), *np.zeros((3, 0), np.int64)))
+
+
+def plain(history: History) -> History:
+    """With exactly the types for which the kernels are compiled."""
+    types = np.int64, np.int32, np.float64, np.int32
+    columns = (np.require(*typed, "CW") for typed in zip(history[1:], types, strict=True))
+    return History(int(history.n_items), *columns)

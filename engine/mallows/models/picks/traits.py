@@ -1,0 +1,65 @@
+"""What sort of item each is, judged by when and by whom it is picked."""
+
+import numpy as np
+
+from mallows.data.history import OTHER_ITEM, History
+from mallows.models.picks.trends import periods
+from mallows.numerics.arrays import Floats, Ints
+from mallows.numerics.compiling import kernel
+
+TRAITS = FAME, LIKED, AGE, ERA, DEPTH, RETURNS = range(6)
+
+
+def traits_of(history: History) -> Floats:
+    """A row an item, centred on the items that have any rows, and 0 for the others."""
+    period = periods(history.time)
+    lengths = np.bincount(period)
+    ages = 1 - (lengths.cumsum() - lengths / 2) / max(len(period), 1)
+    people, rows, liked, first, era, depth = _tally(history, period, ages).T
+    seen = people > 0
+    traits = np.zeros((history.n_items, len(TRAITS)), np.float32)
+    if not seen.any():
+        return traits
+    traits[:, FAME] = np.log1p(people) / 2
+    traits[:, LIKED] = 3 * _shrunk(liked, rows)
+    traits[:, AGE] = np.log(first + 0.01)
+    traits[:, ERA] = 4 * _shrunk(era, people)
+    traits[:, DEPTH] = _shrunk(depth, people)
+    traits[:, RETURNS] = 3 * np.log(_shrunk(rows, people).clip(0.1))
+    traits -= traits[seen].mean(axis=0)
+    traits[~seen] = 0
+    return traits
+
+
+def people_of(history: History) -> Floats:
+    """How many users have a row of each item."""
+    return _tally(history, np.zeros(len(history.item), np.int16), np.zeros(1))[:, 0]
+
+
+def _shrunk(total: Floats, count: Floats) -> Floats:
+    mean: Floats = (total + 3 * total.sum() / count.sum()) / (count + 3)
+    return mean
+
+
+@kernel
+def _tally(history: History, period: Ints, ages: Floats) -> Floats:
+    tally = np.zeros((history.n_items, 6))
+    last_user = np.full(history.n_items, -1)
+    for user in range(len(history.start) - 1):
+        first, stop = history.start[user], history.start[user + 1]
+        closing, depth = first, 0.0
+        for row in range(first, stop):
+            if row == closing:
+                while closing < stop and history.time[closing] == history.time[row]:
+                    closing += 1
+                depth = np.log((row + closing) / 2 - first + 1)
+            item, age = history.item[row], ages[period[row]]
+            tally[item, 1] += 1
+            tally[item, 2] += history.kind[row] != OTHER_ITEM
+            if last_user[item] != user:
+                last_user[item] = user
+                tally[item, 0] += 1
+                tally[item, 3] = max(tally[item, 3], age)
+                tally[item, 4] += age
+                tally[item, 5] += depth
+    return tally
