@@ -17,7 +17,8 @@ from uvicorn.supervisors import Multiprocess
 from mallows_service.errors import SetupError
 from mallows_service.fits.worker import run_worker
 from mallows_service.runtime.logs import configure_logging
-from mallows_service.runtime.processes import end_with_parent, supervised
+from mallows_service.runtime.processes import end_with_parent
+from mallows_service.runtime.supervisor import supervised
 from mallows_service.settings import Settings
 from mallows_service.storage.keys import ensure_keys, key_file
 from mallows_service.storage.migrate import open_database
@@ -25,6 +26,9 @@ from mallows_service.storage.migrate import open_database
 log = logging.getLogger(__name__)
 
 DRAIN_SECONDS = 20
+KEEP_ALIVE_SECONDS = 620
+"""Longer than proxies and load balancers keep an idle connection, which is up to 600 s. Whoever
+closes first may lose a request that is on its way, and only the proxy knows when one is."""
 
 
 def serve(
@@ -48,6 +52,7 @@ def serve(
         log_config=None,
         access_log=False,
         server_header=False,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=DRAIN_SECONDS,
         timeout_worker_healthcheck=60,  # a process that is starting on a busy machine is not hung
     )

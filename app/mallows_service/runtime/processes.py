@@ -1,39 +1,75 @@
-"""Child processes that never outlive their parent, and a supervisor that restarts one."""
+"""The one way to run work in another process, which never outlives its parent."""
 
-import logging
 import multiprocessing
 import os
 import signal
+import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing import resource_tracker
+from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
-
-log = logging.getLogger(__name__)
+from typing import Any, Self
 
 NICENESS = 15
-RESTART_SECONDS = 1.0
-STOP_SECONDS = 10.0
 
 
-def spawn(target: Callable[..., None], *arguments: object, yielding: bool = False) -> BaseProcess:
-    """Run a function in a fresh interpreter, since threads and compiled code do not survive a fork.
+class ChildDiedError(Exception):
+    """The message completes "the process …"."""
 
-    Ctrl+C reaches a whole process group. The child has it blocked, and is stopped by its parent.
-    One that is `yielding` leaves the cores to requests, even while it starts.
+
+class ChildProcess:
+    """Runs `work(pipe, *arguments)` in a fresh interpreter, as threads do not survive a fork.
+
+    Use it in a `with`, at whose end the process is killed. One that is `yielding` leaves the cores
+    to requests, even while it starts. One that `unwinds` has something to clean up, and gets a
+    `SystemExit` on SIGTERM or when its parent is gone. Any other ignores SIGTERM, since a service
+    manager may signal every process at once, and that is no crash.
     """
-    process = multiprocessing.get_context("spawn").Process(target=target, args=arguments)
-    resource_tracker.ensure_running()  # or `start` would do so, and unblock the signal
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        process.start()
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-    if yielding and process.pid:
-        with suppress(ProcessLookupError):
-            os.setpriority(os.PRIO_PROCESS, process.pid, max(NICENESS, os.nice(0)))
-    return process
+
+    def __init__(
+        self,
+        work: Callable[..., None],
+        *arguments: object,
+        yielding: bool = False,
+        unwinds: bool = False,
+    ) -> None:
+        self._pipe, other_end = multiprocessing.Pipe()
+        context = multiprocessing.get_context("spawn")
+        self.process = context.Process(target=_main, args=(unwinds, work, other_end, *arguments))
+        _start_deaf_to_ctrl_c(self.process)
+        other_end.close()
+        if yielding and self.process.pid:
+            with suppress(ProcessLookupError):
+                os.setpriority(os.PRIO_PROCESS, self.process.pid, max(NICENESS, os.nice(0)))
+
+    def send(self, message: object) -> None:
+        with suppress(OSError):  # `receive` will tell of its death
+            self._pipe.send(message)
+
+    def receive(self, timeout: float | None = None) -> Any:
+        """The child's next message, or None if there is none in time."""
+        try:
+            return self._pipe.recv() if self._pipe.poll(timeout) else None
+        except (EOFError, OSError):
+            self.process.join()
+            raise ChildDiedError(self.fate) from None
+
+    @property
+    def fate(self) -> str:
+        code = self.process.exitcode or 0
+        if code == -signal.SIGKILL:
+            return "was killed (SIGKILL), which usually means that memory ran out"
+        return f"was ended by {signal.Signals(-code).name}" if code < 0 else f"exited with {code}"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.kill()
+        self.process.join()
+        self._pipe.close()
 
 
 def end_with_parent(by: signal.Signals) -> None:
@@ -47,34 +83,18 @@ def end_with_parent(by: signal.Signals) -> None:
         threading.Thread(target=watch, args=(parent,), daemon=True).start()
 
 
-def describe_exit(process: BaseProcess) -> str:
-    code = process.exitcode or 0
-    if code == -signal.SIGKILL:
-        return "was killed (SIGKILL), which usually means that memory ran out"
-    return f"was ended by {signal.Signals(-code).name}" if code < 0 else f"exited with {code}"
-
-
-@contextmanager
-def supervised(name: str, target: Callable[..., None], *arguments: object) -> Iterator[None]:
-    """Keep a process running for the length of the block, and then stop it with SIGTERM."""
-    stop = threading.Event()
-
-    def supervise() -> None:
-        while not stop.is_set():
-            process = spawn(target, *arguments)
-            while process.is_alive() and not stop.wait(0.1):
-                pass
-            if not stop.wait(RESTART_SECONDS):
-                log.error("The %s %s; starting another", name, describe_exit(process))
-            process.terminate()
-            process.join(STOP_SECONDS)
-            process.kill()
-            process.join()
-
-    supervisor = threading.Thread(target=supervise, name=f"{name} supervisor")
-    supervisor.start()
+def _start_deaf_to_ctrl_c(process: BaseProcess) -> None:
+    """Ctrl+C reaches a whole process group. A child has it blocked, and its parent stops it."""
+    resource_tracker.ensure_running()  # or `start` would do so, and unblock the signal
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
-        yield
+        process.start()
     finally:
-        stop.set()
-        supervisor.join()
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+def _main(unwinds: bool, work: Callable[..., None], pipe: Connection, *arguments: object) -> None:
+    signal.signal(signal.SIGTERM, (lambda *_: sys.exit()) if unwinds else signal.SIG_IGN)
+    end_with_parent(signal.SIGTERM if unwinds else signal.SIGKILL)
+    with suppress(EOFError, BrokenPipeError):  # the parent is gone
+        work(pipe, *arguments)

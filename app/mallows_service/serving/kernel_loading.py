@@ -4,14 +4,13 @@ Loading them from Numba's cache is quick. Compiling holds the GIL for many secon
 whose cache lacks them, another process fills it first.
 """
 
-import signal
 import threading
 from contextlib import suppress
 
 from numba.core import event
 
 from mallows_service.fits.loading import LoadedFit, read_chunks
-from mallows_service.runtime.processes import end_with_parent, spawn
+from mallows_service.runtime.processes import ChildProcess
 from mallows_service.settings import Settings
 from mallows_service.storage.database import Database
 
@@ -39,12 +38,12 @@ def warm_up(fit: LoadedFit, settings: Settings) -> None:
         with event.install_listener("numba:compile", _RefuseToCompile()):
             fit.recommender.warm_up()
     except _NotCachedError:
-        spawn(_fill_cache, settings, fit.id, yielding=True).join()
+        with ChildProcess(_fill_cache, settings, fit.id, yielding=True) as helper:
+            helper.process.join()
         fit.recommender.warm_up()
 
 
-def _fill_cache(settings: Settings, fit_id: int) -> None:
-    end_with_parent(signal.SIGKILL)
+def _fill_cache(_pipe: object, settings: Settings, fit_id: int) -> None:
     # If this fails, the parent does the same work, and reports what is wrong.
     with suppress(Exception), Database(settings) as database:
         read_chunks(database, fit_id).recommender.warm_up()

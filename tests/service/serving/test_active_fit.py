@@ -111,12 +111,12 @@ def test_another_process_compiles_first_only_if_a_kernel_is_not_cached(database,
 
     def spawn(*arguments, **options):
         assert not kernel.signatures
-        helpers.append(processes.spawn(*arguments, **options))
+        helpers.append(processes.ChildProcess(*arguments, **options))
         return helpers[-1]
 
-    monkeypatch.setattr(kernel_loading, "spawn", spawn)
+    monkeypatch.setattr(kernel_loading, "ChildProcess", spawn)
     kernel_loading.warm_up(fit, database.settings)
     assert not helpers
     monkeypatch.setattr(Recommender, "warm_up", lambda _: kernel())
     kernel_loading.warm_up(fit, database.settings)
-    assert [helper.exitcode for helper in helpers] == [0] and kernel.signatures
+    assert [helper.process.exitcode for helper in helpers] == [0] and kernel.signatures
