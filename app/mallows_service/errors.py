@@ -3,6 +3,7 @@
 The API sends one as RFC 9457 problem details, and the command line prints its message.
 """
 
+from collections.abc import Mapping
 from typing import ClassVar
 
 
@@ -10,7 +11,7 @@ class ServiceError(Exception):
     """The message is for the caller: it names the field or row, and the cause."""
 
     status: ClassVar[int] = 500
-    headers: ClassVar[dict[str, str]] = {}
+    headers: Mapping[str, str] = {}
 
 
 class SetupError(ServiceError):
@@ -27,7 +28,7 @@ class UnauthorizedError(ServiceError):
     """The credential is missing, wrong or expired."""
 
     status = 401
-    headers: ClassVar = {"WWW-Authenticate": "Bearer"}
+    headers: Mapping[str, str] = {"WWW-Authenticate": "Bearer"}
 
 
 class ForbiddenError(ServiceError):
@@ -66,11 +67,21 @@ class InvalidError(ServiceError):
     status = 422
 
 
+class TooManyRequestsError(ServiceError):
+    """The token's user has sent too many requests. Try again after `Retry-After` seconds."""
+
+    status = 429
+
+    def __init__(self, message: str, retry_after: int) -> None:
+        super().__init__(message)
+        self.headers = {"Retry-After": str(retry_after)}
+
+
 class UnavailableError(ServiceError):
     """The database is down, full or busy. Try again after `Retry-After` seconds."""
 
     status = 503
-    headers: ClassVar = {"Retry-After": "2"}
+    headers: Mapping[str, str] = {"Retry-After": "2"}
 
 
 class BusyError(UnavailableError):

@@ -25,6 +25,7 @@ class Settings(BaseSettings):
     max_body_mb: float = Field(32, gt=0)
     max_import_mb: float = Field(4000, gt=0)
     max_user_preferences: int = Field(50_000, ge=1)
+    token_rate: int = Field(20, ge=0)
     cache_mb: float = Field(64, gt=0)
 
     auto_refit: bool = True

@@ -19,7 +19,7 @@ from tests.helpers.pages import PAGES, ROOT, anchors_of, blocks_of, links_of
 from tests.helpers.site import Site
 
 USUAL_ADDRESS = r"http://(127\.0\.0\.1|localhost):8000"
-NOT_RUN = {"", "text", "bash", "json", "csv", "html", "ts", "math", "mermaid"}
+NOT_RUN = {"", "text", "bash", "json", "csv", "html", "ts", "nginx", "math", "mermaid"}
 STRICT = 'set -eo pipefail; curl() { command curl --fail-with-body --no-progress-meter "$@"; }'
 RUNNERS = {"sh": ("bash", STRICT), "python": (sys.executable, "")}
 

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from mallows.recommend.preloading import prepare_to_load
 from mallows_service.api.auth import Credentials
 from mallows_service.api.openapi import DESCRIPTION, Api
-from mallows_service.api.problems import add_handlers
+from mallows_service.api.problems import METHODS, add_handlers
 from mallows_service.api.replies import Replies
 from mallows_service.api.routes import (
     fits,
@@ -25,7 +25,10 @@ from mallows_service.api.routes import (
     stats,
     tokens,
 )
+from mallows_service.api.throttle import Throttle
 from mallows_service.api.writer import Writer
+from mallows_service.monitoring.metrics import Metrics
+from mallows_service.monitoring.requests import Observer
 from mallows_service.serving.active_fit import ActiveFit
 from mallows_service.settings import Settings, load_settings
 from mallows_service.storage.keys import ensure_keys
@@ -45,6 +48,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         redoc_url=None,
     )
     app.state.settings = settings
+    app.state.metrics = Metrics()
+    app.state.throttle = Throttle(settings.token_rate)
     add_handlers(app)
     app.include_router(lists.router)  # routes are tried in order, so the busiest come first
     app.include_router(statements.router)
@@ -54,17 +59,19 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.include_router(stats.router)
     app.include_router(fits.router)
     app.include_router(imports.router)
-    monitoring.add_monitoring(app)
+    app.include_router(monitoring.health)
+    app.include_router(monitoring.metrics)
     pages.add_pages(app)
     if settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,
             allow_origins=settings.cors_origins,
-            allow_methods=["GET", "POST", "DELETE"],
+            allow_methods=METHODS,
             allow_headers=["Authorization", "Content-Encoding", "X-Request-ID"],
             expose_headers=["Retry-After", "X-Request-ID"],
             max_age=7200,
         )
+    app.add_middleware(Observer, metrics=app.state.metrics)
     return app
 
 

@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 class Role(IntEnum):
     """Each role opens all that the lower ones do."""
 
+    ANYONE = 0
     USER = 1
     API = 2
     ADMIN = 3

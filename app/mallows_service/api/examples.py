@@ -32,10 +32,14 @@ BODIES: dict[str, dict[str, Any]] = {
 }
 """By the name of their schema."""
 
+PARAMETERS = {"user": "10", "item": "858", "a": "858", "b": "1", "id": 1}
+"""For those that a route requires, by name. Like all the examples, they are ids of the demo."""
+
 _DETAILS = {
     401: "the token has expired",
     403: "this token opens only the data of user '10'",
     422: "n: Input should be greater than or equal to 1",
+    429: "too many requests: a user may have 64 requests in progress",
 }
 
 

@@ -17,7 +17,7 @@ class IdConvertor(PathConvertor):
 
 register_url_convertor("id", IdConvertor())
 
-UserInPath = Annotated[TextId, Path(description="Percent-encoded.", examples=["10"])]
-ItemInPath = Annotated[TextId, Path(description="Percent-encoded.", examples=["858"])]
+UserInPath = Annotated[TextId, Path(description="The user's id.")]
+ItemInPath = Annotated[TextId, Path(description="The item's id.")]
 PageSize = Annotated[int, Query(ge=1, le=MAX_PAGE, description="The most entries to return.")]
 Offset = Annotated[int, Query(ge=0, le=MAX_OFFSET, description="Entries to skip.")]

@@ -9,12 +9,15 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.middleware.errors import ServerErrorMiddleware
+from starlette.routing import Match, Mount
 
 from mallows.errors import DataError, OptionError
 from mallows_service.errors import ServiceError, UnavailableError
 from mallows_service.schemas.problems import Cause, Problem, causes_of, summarise
 
 MEDIA_TYPE = "application/problem+json"
+METHODS = ("GET", "POST", "PATCH", "DELETE")
 
 log = logging.getLogger(__name__)
 
@@ -56,9 +59,26 @@ def add_handlers(app: FastAPI) -> None:
         return problem(422, summarise(causes), causes=causes)
 
     @app.exception_handler(HTTPException)
-    async def unroutable(_: Request, error: HTTPException) -> Response:
+    async def unroutable(request: Request, error: HTTPException) -> Response:
+        if error.status_code == HTTPStatus.METHOD_NOT_ALLOWED:
+            return problem(error.status_code, error.detail, {"Allow": _allowed_methods(request)})
         return problem(error.status_code, error.detail, error.headers)
 
-    @app.exception_handler(Exception)
     async def crashed(_: Request, error: Exception) -> Response:
         return problem(500, "the server met an unexpected error, which is in its log")
+
+    # As the first middleware it is the innermost, so that a 500 gets a request id and CORS headers.
+    app.add_middleware(ServerErrorMiddleware, handler=crashed)
+
+
+def _allowed_methods(request: Request) -> str:
+    """The router would name only those of the first route with this path."""
+    scope = {"type": "http", "path": request.scope["path"], "headers": []}
+    allowed = {
+        method
+        for method in METHODS
+        for route in request.app.routes
+        if not isinstance(route, Mount)
+        and route.matches(scope | {"method": method})[0] is Match.FULL
+    } or {"GET"}  # a static file
+    return ", ".join(sorted(allowed | {"HEAD"} if "GET" in allowed else allowed))

@@ -1,15 +1,18 @@
-"""Routers that check the credential before a byte of the body is read."""
+"""Routers whose routes all pass one guard: the credential, the rate, the query, then the body."""
 
+import re
 from collections.abc import Callable, Coroutine
-from typing import Any
+from functools import cache, partial
+from typing import Annotated, Any, ClassVar, get_type_hints
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.routing import APIRoute
-from pydantic import TypeAdapter
 
 from mallows_service.api.auth import Caller, Role
-from mallows_service.api.body import check_body
+from mallows_service.api.body import body_reader
+from mallows_service.api.openapi import describe_body, describe_security
 from mallows_service.api.problems import documented
+from mallows_service.api.query import ID_PARAMETER, check_query, parameters_of, with_id_in_path
 from mallows_service.api.replies import Replies
 from mallows_service.api.writer import Writer
 from mallows_service.errors import (
@@ -17,55 +20,89 @@ from mallows_service.errors import (
     InvalidError,
     MalformedError,
     TooLargeError,
+    TooManyRequestsError,
     UnauthorizedError,
     UnavailableError,
     UnsupportedError,
 )
 from mallows_service.storage.database import Database
 
-SCHEMES = {Role.USER: "userToken", Role.API: "apiKey", Role.ADMIN: "adminKey"}
+Handler = Callable[[Request], Coroutine[Any, Any, Response]]
+
+ID_IN_PATH = re.compile(r"{(\w+):id}$")
+
+
+class GuardedRoute(APIRoute):
+    """The endpoint's parameter `body`, if it has one, gets the JSON body as the annotated model.
+
+    If the path ends in `{user:id}`, a token opens the route only for its own user.
+    """
+
+    role: ClassVar[Role]
+
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        described = describe_security(self.role)
+        self._id_name = found[1] if (found := ID_IN_PATH.search(path)) else None
+        if self._id_name:
+            described["parameters"] = [ID_PARAMETER]
+        if schema := get_type_hints(endpoint).get("body"):
+            endpoint.__annotations__["body"] = Annotated[schema, Depends(body_reader(schema))]
+            described |= describe_body(schema)
+        options["openapi_extra"] = described | (options["openapi_extra"] or {})
+        if "requestBody" in options["openapi_extra"]:
+            of_bodies = documented(MalformedError, TooLargeError, UnsupportedError)
+            options["responses"] = of_bodies | options["responses"]
+        super().__init__(path, endpoint, **options)
+
+    def get_route_handler(self) -> Handler:
+        handle = super().get_route_handler()
+        known_parameters = cache(partial(parameters_of, self))
+
+        async def answer(request: Request) -> Response:
+            # Before the query is parsed, which would double the cost of a cached reply.
+            if request.method == "GET" and (reply := await replies_of(request).cached(request)):
+                return reply
+            if request.scope["query_string"]:
+                check_query(request, known_parameters())
+            return await handle(request)
+
+        async def guard(request: Request) -> Response:
+            if self._id_name:
+                request = with_id_in_path(request, self._id_name)
+            caller = request.scope["caller"] = self._admit(request)
+            state = request.app.state
+            if caller.user is None or not state.settings.token_rate:
+                return await answer(request)
+            async with state.throttle.turn_of(caller.user):
+                return await answer(request)
+
+        return guard
+
+    def _admit(self, request: Request) -> Caller:
+        if self.role is Role.ANYONE:
+            return Caller(Role.ANYONE)
+        caller: Caller = request.app.state.credentials.identify(
+            request.headers.get("authorization")
+        )
+        caller.require(self.role)
+        if "user" in request.path_params:
+            caller.require_user(request.path_params["user"])
+        return caller
 
 
 def guarded_router(role: Role, tag: str, prefix: str = "") -> APIRouter:
     """A router whose routes need at least this role. A function's name is its operation id."""
-
-    class GuardedRoute(APIRoute):
-        def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
-            security: list[Any] = [{name: []} for who, name in SCHEMES.items() if who >= role]
-            options["openapi_extra"] = {"security": security} | (options["openapi_extra"] or {})
-            if "POST" in options["methods"]:
-                of_bodies = documented(MalformedError, TooLargeError, UnsupportedError)
-                options["responses"] = of_bodies | options["responses"]
-            super().__init__(path, endpoint, **options)
-
-        def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-            handle = super().get_route_handler()
-            body_type: Any = self.body_field and self.body_field.field_info.annotation
-            schema = body_type and TypeAdapter(body_type)
-
-            async def guard(request: Request) -> Response:
-                caller = request.app.state.credentials.identify(
-                    request.headers.get("authorization")
-                )
-                caller.require(role)
-                if "user" in request.path_params:
-                    caller.require_user(request.path_params["user"])
-                request.scope["caller"] = caller
-                if schema is not None:
-                    limit = int(request.app.state.settings.max_body_mb * 1e6)
-                    request = await check_body(request, schema, limit)
-                elif (reply := await replies_of(request).cached(request)) is not None:
-                    return reply  # before FastAPI parses the query, which would double the cost
-                return await handle(request)
-
-            return guard
-
+    refusals = documented(InvalidError)
+    if role is not Role.ANYONE:
+        refusals |= documented(UnauthorizedError, ForbiddenError, UnavailableError)
+    if role is Role.USER:
+        refusals |= documented(TooManyRequestsError)
     return APIRouter(
         prefix=prefix,
         tags=[tag],
-        route_class=GuardedRoute,
+        route_class=type(f"RouteFor{role.name.title()}", (GuardedRoute,), {"role": role}),
         generate_unique_id_function=lambda route: route.name,
-        responses=documented(UnauthorizedError, ForbiddenError, InvalidError, UnavailableError),
+        responses=refusals,
     )
 
 

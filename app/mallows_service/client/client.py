@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar, Unpack
 
 from mallows.options import FitOptions
-from mallows_service.client.connection import Connection, encoded
+from mallows_service.client.connection import Connection, about
 from mallows_service.client.options import (
     Filters,
     Page,
@@ -38,7 +38,7 @@ class Client(Connection):
     def recommend(self, user: str, **options: Unpack[RecommendOptions]) -> lists.Recommendations:
         """Items that the user has not assessed, the best first."""
         query = checked(options, RecommendOptions)
-        return self._get(lists.Recommendations, f"/recommend/{encoded(user)}", **query)
+        return self._get(lists.Recommendations, about("/recommend", user), **query)
 
     def recommend_for(
         self,
@@ -56,7 +56,7 @@ class Client(Connection):
 
     def ask(self, user: str, **filters: Unpack[Filters]) -> lists.Questions:
         """The comparisons whose answers would teach the most."""
-        return self._get(lists.Questions, f"/ask/{encoded(user)}", **checked(filters, Filters))
+        return self._get(lists.Questions, about("/ask", user), **checked(filters, Filters))
 
     def ask_for(
         self,
@@ -71,21 +71,21 @@ class Client(Connection):
 
     def get_ranking(self, user: str, **page: Unpack[Page]) -> lists.UserRanking:
         """The pure CP ranking, with assessed items left in."""
-        return self._get(lists.UserRanking, f"/ranking/{encoded(user)}", **checked(page, Page))
+        return self._get(lists.UserRanking, about("/ranking", user), **checked(page, Page))
 
     def compare(self, user: str, a: str, b: str) -> lists.Probability:
         """The probability that the user ranks a above b."""
-        return self._get(lists.Probability, f"/compare/{encoded(user)}", a=a, b=b)
+        return self._get(lists.Probability, about("/compare", user), a=a, b=b)
 
     def get_similar(self, item: str, /, **filters: Unpack[Filters]) -> lists.Similar:
-        return self._get(lists.Similar, f"/similar/{encoded(item)}", **checked(filters, Filters))
+        return self._get(lists.Similar, about("/similar", item), **checked(filters, Filters))
 
     def get_consensus(self, **page: Unpack[Page]) -> lists.Consensus:
         return self._get(lists.Consensus, "/consensus", **checked(page, Page))
 
     def get_preferences(self, user: str, **paging: Unpack[Paging]) -> lists.Preferences:
         query = checked(paging, Paging)
-        return self._get(lists.Preferences, f"/preferences/{encoded(user)}", **query)
+        return self._get(lists.Preferences, about("/preferences", user), **query)
 
     # What users say
 
@@ -122,7 +122,7 @@ class Client(Connection):
         return self._delete(Removed, "/rankings", user=user, item=item)
 
     def delete_user(self, user: str) -> Removed:
-        return self._delete(Removed, f"/users/{encoded(user)}")
+        return self._delete(Removed, about("/users", user))
 
     def create_token(self, user: str, expires_in: int | None = None) -> Token:
         """A credential for that user's browser, for so many seconds or else an hour."""
@@ -141,11 +141,11 @@ class Client(Connection):
         return self._get(ItemPage, "/items", q=q, tag=tag, **checked(paging, Paging))
 
     def get_item(self, item: str) -> Item:
-        return self._get(Item, f"/items/{encoded(item)}")
+        return self._get(Item, about("/items", item))
 
     def delete_item(self, item: str) -> Removed:
         """Remove the item and all that was said of it."""
-        return self._delete(Removed, f"/items/{encoded(item)}")
+        return self._delete(Removed, about("/items", item))
 
     # With the admin key
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from typing import Any, Self, TypeVar
-from urllib.parse import quote
+from urllib.parse import urlencode
 
 import httpx
 from pydantic import BaseModel, ValidationError
 
+from mallows_service.schemas.fields import ID_IN_QUERY, ID_PLACEHOLDER
 from mallows_service.schemas.problems import Problem
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -20,7 +21,7 @@ class ApiError(Exception):
         self.problem = problem
         self.status = problem.status
         self.retry_after = retry_after
-        """Seconds to wait before another try, after a 503."""
+        """Seconds to wait before another try, after a 429 or a 503."""
 
     def __str__(self) -> str:
         return f"{self.status} {self.problem.title}: {self.problem.detail}"
@@ -57,19 +58,20 @@ class Connection:
         self, reply: type[Model], method: str, path: str, query: Mapping[str, Any], **options: Any
     ) -> Model:
         given = {name: value for name, value in query.items() if value is not None}
-        return reply.model_validate_json(self._send(method, path, params=given, **options))
+        url = httpx.URL(path).copy_merge_params(given)
+        return reply.model_validate_json(self._send(method, url, **options))
 
-    def _send(self, method: str, path: str, **options: Any) -> bytes:
-        response = self.http.request(method, path, **options)
+    def _send(self, method: str, url: httpx.URL | str, **options: Any) -> bytes:
+        response = self.http.request(method, url, **options)
         if not response.is_success:
             wait = response.headers.get("Retry-After", "")
             raise ApiError(_problem_in(response), int(wait) if wait.isdecimal() else None)
         return response.content
 
 
-def encoded(label: str) -> str:
-    """An id as the last part of a path. Dots are escaped too, or `..` would leave the route."""
-    return quote(str(label), safe="").replace(".", "%2E")
+def about(route: str, label: str) -> str:
+    """The address of a route that ends in an id. A proxy may alter a path, but not a query."""
+    return f"{route}/{ID_PLACEHOLDER}?{urlencode({ID_IN_QUERY: label})}"
 
 
 def _problem_in(response: httpx.Response) -> Problem:

@@ -1,4 +1,4 @@
-"""The keywords of the client's methods, for type checkers. `schemas.lists` gives their meaning."""
+"""The keywords of the client's methods, for type checkers. `schemas.list_options` has more."""
 
 from collections.abc import Mapping
 from typing import Any, TypedDict
@@ -17,6 +17,9 @@ class Selection(Paging, total=False):
 class Filters(TypedDict, total=False):
     n: int
     tag: list[str]
+    any_tag: list[str]
+    exclude_tag: list[str]
+    where: list[str]
     exclude: list[str]
     item: list[str] | None
 
@@ -31,7 +34,7 @@ class RecommendOptions(Page, total=False):
 
 
 def checked(options: Mapping[str, Any], keywords: type) -> Mapping[str, Any]:
-    """The server passes over unknown parameters of a query, so a misspelt one is refused here."""
+    """A misspelt keyword is refused as Python would refuse it."""
     if unknown := options.keys() - keywords.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     # A query would drop an empty list of candidates, and so allow every item.

@@ -23,6 +23,9 @@ from mallows_service.schemas.limits import (
 NO_CONTROLS = r"^[^\x00-\x1f\x7f-\x9f]*$"
 NO_NUL = r"^[^\x00]*$"
 
+ID_PLACEHOLDER, ID_IN_QUERY = "-", "id"
+"""`/users/-?id=ann` means `/users/ann`, and carries any id safely through a proxy."""
+
 
 class Schema(BaseModel):
     """A misspelt field is an error, never a silent default."""

@@ -51,8 +51,9 @@ def test_every_route_with_every_credential(client):
     assert len(paths) > 20
     for path, operations in paths.items():
         url = re.sub(r"{.*}", "1", path.replace("{user}", "ann"))
-        query = {"user": "ann"} if path in BODIES else {"a": "a", "b": "b"}
         for method, operation in operations.items():
+            names = {p["name"] for p in operation.get("parameters", ()) if p["in"] == "query"}
+            query = dict.fromkeys(names & {"user", "a", "b"}, "ann")
             allowed = who_may(method.upper(), path)
             for who, headers in (invalid | valid).items():
                 body = BODIES.get(path, []) if method == "post" else None
@@ -73,8 +74,10 @@ def test_a_token_opens_nothing_of_another_user(client):
     mixed = [{"user": user, "item": "a", "rating": 5} for user in ("bob", "ann")]
     problem(client.post("/ratings", json={"ratings": mixed}, headers=bob), 403)
     problem(client.post("/recommend", json={"users": ["bob", "ann"]}, headers=bob), 403)
-    for url in "/ratings", "/ratings?item=a", "/ratings?user=bob&user=ann", "/rankings":
+    for url in "/ratings", "/ratings?item=a", "/preferences/-?id=ann", "/rankings":
         problem(client.get(url, headers=bob), 403)
+    for url in "/ratings?user=bob&user=ann", "/preferences/bob?id=ann":
+        problem(client.get(url, headers=bob), 422)
     problem(client.get("/preferences/bob%2F..%2Fann", headers=bob), 403)
     assert get(client, "/ratings")["total"] == 2
 

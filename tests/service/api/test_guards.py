@@ -1,11 +1,12 @@
 import gzip
 import json
+import re
 import tracemalloc
 
 import pytest
 
 from mallows_service.schemas import limits
-from tests.helpers.calls import get, problem
+from tests.helpers.calls import get, post, problem, token_for
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -95,3 +96,49 @@ def test_a_body_that_is_not_json_is_refused(client):
 def test_json_is_read_whatever_type_curl_gave_it(client):
     form = {"Content-Type": "application/x-www-form-urlencoded"}
     assert client.post("/ratings", content=json.dumps({"ratings": [ROW]}), headers=form).is_success
+
+
+def test_gzip_counts_only_if_it_is_whole_and_may_have_several_members(client):
+    body = json.dumps({"ratings": [ROW]}).encode()
+    packed = gzip.compress(body)
+    wrong_sum = packed[:-8] + bytes(4) + packed[-4:]
+    for damaged in *(packed[:end] for end in range(1, len(packed))), wrong_sum, packed + b"more":
+        assert "gzip" in problem(client.post("/ratings", content=damaged, headers=GZIP), 400)
+    members = gzip.compress(body[:10]) + gzip.compress(body[10:])
+    assert client.post("/ratings", content=members, headers=GZIP).json()["stored"] == 1
+
+
+def test_a_token_may_send_only_a_small_body(client):
+    post(client, "/items", items=[{"item": "i"}])
+    padded = json.dumps({"ratings": [ROW]}).encode().ljust(limits.MAX_TOKEN_BODY_BYTES + 1)
+    token = token_for(client, "u")
+    for content, headers in (padded, token), (gzip.compress(padded), token | GZIP):
+        assert "token" in problem(client.post("/ratings", content=content, headers=headers), 413)
+    assert client.post("/ratings", content=padded[:-1], headers=token).is_success
+    assert client.post("/ratings", content=padded).is_success
+
+
+def test_every_route_refuses_a_parameter_that_it_would_ignore(client):
+    for path, operations in get(client, "/openapi.json")["paths"].items():
+        for method in operations:
+            reply = client.request(method, re.sub(r"{.*}", "1", path), params={"max_price": 2})
+            assert problem(reply, 422).startswith("max_price: is not a known parameter"), path
+    assert "exclude" in problem(client.get("/recommend/u?exlude=1"), 422)
+    for url in "/recommend/u?n=1&n=2", "/recommend/-?id=u&id=v", "/ratings?user=u&user=v":
+        assert "only once" in problem(client.get(url), 422)
+    assert client.get("/recommend/u?tag=a&tag=b&item=1&item=2").is_success
+    assert client.get("/dashboard?from=a-bookmark").is_success
+
+
+def test_an_id_in_the_query_needs_the_placeholder_and_is_checked_like_any(client):
+    assert "'-'" in problem(client.delete("/users/ann?id=bob"), 422)
+    assert problem(client.get("/recommend/-?id="), 422).startswith("user: ")
+    assert get(client, "/recommend/-", n=1)["user"] == "-"
+
+
+def test_allow_names_every_method_of_a_path(client):
+    for path, operations in get(client, "/openapi.json")["paths"].items():
+        reply = client.put(re.sub(r"{.*}", "1", path))
+        problem(reply, 405)
+        assert set(reply.headers["allow"].lower().split(", ")) - {"head"} == set(operations), path
+    assert client.put("/dashboard/main.js").headers["allow"] == "GET, HEAD"

@@ -48,6 +48,20 @@ def test_every_body_has_an_example_that_works(client):
             assert client.post(path, json=example).is_success, path
 
 
+@pytest.mark.sqlite_only
+def test_every_get_works_with_the_examples_of_its_parameters(client):
+    rate(client, "10", {"858": 5, "318": 3, "1": 1})
+    fit_now(client)
+    for path, operations in get(client, "/openapi.json")["paths"].items():
+        if "get" in operations:
+            given = {"path": {}, "query": {}}
+            for parameter in operations["get"].get("parameters", ()):
+                if parameter["required"]:
+                    given[parameter["in"]][parameter["name"]] = parameter["example"]
+            reply = client.get(path.format_map(given["path"]), params=given["query"])
+            assert reply.is_success, path
+
+
 def test_schemathesis_finds_no_fault(backend, client, environment, tmp_path):
     """A short run. With THOROUGH=1 it takes minutes, adds boundary cases, and tries SQLite too."""
     if backend == "sqlite" and not THOROUGH:

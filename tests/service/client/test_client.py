@@ -11,13 +11,19 @@ from pydantic import ValidationError
 
 from mallows import FitOptions
 from mallows_service.client import ApiError, Client, options
-from mallows_service.schemas import lists
+from mallows_service.schemas import list_options
 from mallows_service.schemas.imports import ImportOptions
 from mallows_service.schemas.items import NewItem
-from tests.conftest import API_KEY
+from tests.conftest import ADMIN_KEY, API_KEY
+from tests.helpers.nginx import USUAL, nginx
 from tests.helpers.site import MOVIES
 
 pytestmark = pytest.mark.sqlite_only
+
+AWKWARD_IDS = [
+    *("https://idp.example/u/1", "..", ".", "//", "a/../b", "a/", "/a", "%2F", "-"),
+    *("007", " a ", "a\\b;c", "%41 ?x=1&id=2#é+"),
+]
 
 
 def items_of(reply):
@@ -36,28 +42,37 @@ def test_it_keeps_up_with_the_api(site):
         for operation in operations.values():
             assert operation["tags"] == ["operations"] or hasattr(Client, operation["operationId"])
     for name in "Filters", "Page", "RecommendOptions":
-        assert set(getattr(options, name).__annotations__) == set(getattr(lists, name).model_fields)
+        assert set(getattr(options, name).__annotations__) == set(
+            getattr(list_options, name).model_fields
+        )
 
 
-def test_statements_and_items_with_awkward_ids(site):
-    api = site.admin
-    for label in "007", "a/b", "..", ".", "a/../b", "%41 ?x=1#é+":
-        assert api.add_ratings([{"user": label, "item": label, "rating": 3}]).stored == 1
-        api.add_items([NewItem(item=label, title="Title", tags=["tag"])])
-        api.add_items([NewItem(item=label, hidden=True)])
-        assert (api.get_item(label).item, api.get_item(label).title) == (label, "Title")
-        assert items_of(api.list_items("title", tag=["tag"])) == [label]
-        assert api.recommend(label).user == label
+@pytest.mark.parametrize("location", [USUAL])
+def test_any_id_survives_nginx(site, location):
+    site.stock()
+    site.fit()
+    with nginx(location, site.url) as url, Client(url, ADMIN_KEY) as api:
+        for label in AWKWARD_IDS:
+            assert api.add_ratings([{"user": label, "item": label, "rating": 3}]).stored == 1
+            api.add_items([NewItem(item=label, title="Title", tags=["tag"])])
+            api.add_items([NewItem(item=label, hidden=True)])
+            assert (api.get_item(label).item, api.get_item(label).title) == (label, "Title")
+            assert items_of(api.list_items("title", tag=["tag"])) == [label]
+            assert api.get_similar(label, item=["1"]).item == label
+            with Client(url, api.create_token(label).token) as own:
+                assert own.recommend(label).user == own.get_ranking(label).user == label
+                assert own.ask(label, n=1).user == own.compare(label, "1", "50").user == label
 
-        api.add_comparisons([{"user": label, "winner": "x", "loser": "y"}])
-        api.add_rankings([{"user": label, "items": ["y", "z"]}])
-        assert api.get_preferences(label, n=1).total == 3
-        assert api.list_ratings(user=label).ratings[0].rating == 3
-        assert api.list_comparisons(item="x").comparisons[0].user == label
-        assert api.list_rankings().rankings[0].items == ["y", "z"]
-        assert api.delete_ratings(label, "x").removed == 0
-        assert api.delete_comparisons(label).removed == api.delete_rankings(label, "z").removed == 1
-        assert api.delete_item(label).removed == api.delete_user(label).removed == 1
+            api.add_comparisons([{"user": label, "winner": "x", "loser": "y"}])
+            api.add_rankings([{"user": label, "items": ["y", "z"]}])
+            assert api.get_preferences(label, n=1).total == 3
+            assert api.list_ratings(user=label).ratings[0].rating == 3
+            assert api.list_comparisons(item="x").comparisons[0].user == label
+            assert api.list_rankings().rankings[0].items == ["y", "z"]
+            assert api.delete_ratings(label, "x").removed == 0
+            assert api.delete_comparisons(label).removed == 1
+            assert api.delete_rankings(label, "z").removed == 1
+            assert api.delete_item(label).removed == api.delete_user(label).removed == 1
 
 
 def test_lists(site):

@@ -4,16 +4,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.helpers.site import Site
-
-PATIENCE_MS = 300_000
-"""Only keeps a broken test from hanging; a first fit may have to compile the sampler."""
-
-
-@pytest.fixture
-def site(settings):
-    with Site(settings) as site:
-        yield site
+PATIENCE_MS = 60_000
+"""Only keeps a broken test from hanging."""
 
 
 @pytest.fixture(scope="module")  # no wider: while it lasts, `asyncio.run` fails in this thread

@@ -249,14 +249,6 @@ def test_the_policy_forbids_parsing_text_as_html(site, browser):
             page.evaluate("document.body.innerHTML = '<b>text</b>'")
 
 
-def test_the_api_docs_work_with_no_other_host(site, page):
-    page.goto(f"{site.url}/docs")
-    page.get_by_text("/health/live").click()
-    button(page, "Try it out").click()
-    button(page, "Execute").click()
-    expect(page.locator(".live-responses-table")).to_contain_text('"status": "ok"')
-
-
 def test_a_proxy_may_add_a_prefix(site, page):
     def forward(route):
         rest = route.request.url.partition("/recommender/")[2]

@@ -3,7 +3,7 @@
 import math
 from typing import Annotated
 
-from fastapi import Body, Path, Query, Request, Response
+from fastapi import Path, Query, Request, Response
 
 from mallows.options import FitOptions
 from mallows_service.api.auth import Role
@@ -22,12 +22,9 @@ NPZ = "application/octet-stream"
 
 
 @router.post("", status_code=202, responses=documented(ConflictError))
-def create_fit(
-    request: Request, response: Response, options: Annotated[FitOptions | None, Body()] = None
-) -> Fit:
+def create_fit(request: Request, response: Response, body: FitOptions) -> Fit:
     """Queue a fit. If one with the same options is waiting, that one is returned."""
-    given = options.model_dump(exclude_unset=True) if options else {}
-    fit = queue.request_fit(database_of(request), given)
+    fit = queue.request_fit(database_of(request), body.model_dump(exclude_unset=True))
     response.headers["Location"] = f"{request.scope.get('root_path', '')}/admin/fits/{fit.id}"
     return fit
 

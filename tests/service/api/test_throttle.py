@@ -1,0 +1,86 @@
+import asyncio
+from types import SimpleNamespace
+
+import pytest
+
+from mallows_service.api import throttle
+from mallows_service.errors import TooManyRequestsError
+from tests.helpers.calls import problem, token_for
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """The throttle's time, which moves only when a test moves it."""
+    clock = SimpleNamespace(wall=1000.0, cpu=0.0)
+    fake = SimpleNamespace(monotonic=lambda: clock.wall, process_time=lambda: clock.cpu)
+    monkeypatch.setattr(throttle, "time", fake)
+    monkeypatch.setattr(throttle, "REFUSAL_SECONDS", 0)
+    return clock
+
+
+async def is_served(limits, user, work=lambda: asyncio.sleep(0)):
+    try:
+        async with limits.turn_of(user):
+            await work()
+    except TooManyRequestsError:
+        return False
+    return True
+
+
+@pytest.mark.sqlite_only
+def test_a_burst_passes_and_a_flood_waits_whatever_token_it_takes(environment, request, clock):
+    environment["MALLOWS_TOKEN_RATE"] = "2"
+    client = request.getfixturevalue("client")
+    ann, bob = token_for(client, "ann"), token_for(client, "bob")
+    statuses = [client.get("/recommend/ann", headers=ann).status_code for _ in range(25)]
+    assert statuses == [200] * 21 + [429] * 4
+
+    another = client.post("/tokens", json={"user": "ann", "expires_in": 9}).json()["token"]
+    refused = client.get("/items", headers={"Authorization": f"Bearer {another}"})
+    assert "MALLOWS_TOKEN_RATE" in problem(refused, 429)
+    assert client.get("/items", headers=bob).is_success
+    assert all(client.get("/recommend/ann").is_success for _ in range(25))  # a key has no limit
+    clock.wall += int(refused.headers["Retry-After"])
+    assert client.get("/items", headers=ann).is_success
+
+
+@pytest.mark.sqlite_only
+def test_the_limit_can_be_turned_off(environment, request, clock):
+    environment["MALLOWS_TOKEN_RATE"] = "0"
+    client = request.getfixturevalue("client")
+    assert client.get("/items", headers=token_for(client, "ann")).is_success
+
+
+@pytest.mark.parametrize("seconds", [0.02, 0.3, 1.0])
+def test_slow_requests_get_a_fifth_of_a_core(clock, seconds):
+    async def work():
+        clock.wall += seconds
+        clock.cpu += seconds
+
+    async def flood():
+        limits = throttle.Throttle(20)
+        while clock.wall < 1300:
+            if not await is_served(limits, "ann", work):
+                clock.wall += 0.1
+
+    asyncio.run(flood())
+    assert clock.cpu / 300 == pytest.approx(0.2, abs=0.015)
+
+
+def test_a_users_requests_take_turns_and_hold_up_nobody_else(clock):
+    async def scene():
+        limits, release, begun = throttle.Throttle(20), asyncio.Event(), []
+
+        async def wait():
+            begun.append(1)
+            await release.wait()
+
+        calls = [asyncio.create_task(is_served(limits, "ann", wait)) for _ in range(70)]
+        assert await is_served(limits, "bob")
+        assert len(begun) == 1
+        calls.pop(5).cancel()
+        release.set()
+        assert await asyncio.gather(*calls) == [True] * 63 + [False] * 6
+        assert await is_served(limits, "ann")
+
+    asyncio.run(scene())
