@@ -7,7 +7,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import lru_cache
 from typing import Any
 
@@ -19,7 +19,7 @@ LAST_IN_SECONDS = 2e10
 """Later Unix times are taken to count thousandths, or millionths, and so on."""
 
 CLOCK = re.compile(
-    r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)?\s*([ap]\.?m\b\.?)?\s*(z\b|[a-z]{3,4}\b)?\s*([+-]\d\d:?\d*)?",
+    r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)?\s*([ap]\.?m\b\.?)?\s*(z\b|[a-z]{3,4}\b)?\s*([+-]\d\d?:?\d*)?",
     re.IGNORECASE,
 )
 NOT_A_NUMBER = re.compile(r"[:/a-df-z]|\d-\d|^\s*\d+\. ?\d\d?\.", re.IGNORECASE)
@@ -28,6 +28,9 @@ COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{6
 SERIAL_DATE, SERIAL_OF_1970 = re.compile(r"[345]\d{4}([.,]\d+)?"), 25_569
 """A spreadsheet counts days from 1900."""
 DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 3))
+ZONES = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1}
+ZONES |= {"CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13}
+"""Hours ahead of UTC. Other letters, such as CST and IST, have several common meanings."""
 
 
 class DateOrderError(ValueError):
@@ -50,8 +53,8 @@ def _plain_number(cell: Any) -> float:
 class TimeReader:
     """Reads one column, whose sample shows how it writes its times.
 
-    No cell may be blank. With `unix`, a number is never taken for a date, and `number` reads the
-    cells that are numbers.
+    No cell may be blank. With `unix`, a number is never taken for a date; `number` reads the
+    cells that are numbers; and `zone` is that of times which name none.
     """
 
     def __init__(
@@ -60,13 +63,14 @@ class TimeReader:
         day_first: bool | None = None,
         unix: bool = False,
         number: Callable[[Any], float] = _plain_number,
+        zone: tzinfo = UTC,
     ) -> None:
         texts = [str(cell).strip().removesuffix(".0") for cell in sample]
         self._day_first = _shown_order(texts) if day_first is None else day_first
         # As Unix times, either kind of column would lie wholly in 1970.
         self._compact = bool(texts) and not unix and all(map(COMPACT_DATE.fullmatch, texts))
         self._serial = bool(texts) and not unix and all(map(SERIAL_DATE.fullmatch, texts))
-        self._number = number
+        self._number, self._zone = number, zone
 
     @property
     def reads_unix(self) -> bool:
@@ -75,7 +79,7 @@ class TimeReader:
 
     def read(self, cell: Any) -> float:
         if isinstance(cell, date):
-            seconds = _seconds(cell)
+            seconds = self._seconds(cell)
         elif self._compact:
             text = str(cell).strip().removesuffix(".0")
             seconds = self._from_text(re.sub(r"(\d{8})(?=\d)", r"\1T", text))
@@ -83,6 +87,8 @@ class TimeReader:
             seconds = self._from_text(cell.strip())
         elif self._serial:
             seconds = round((self._number(cell) - SERIAL_OF_1970) * 86_400, 0)
+            if abs(seconds) < LAST_IN_SECONDS:
+                seconds = self._seconds(datetime(1970, 1, 1) + timedelta(seconds=seconds))
         else:
             seconds = self._number(cell)
             for _ in range(3):
@@ -95,12 +101,18 @@ class TimeReader:
 
     def _from_text(self, text: str) -> float:
         with suppress(ValueError):
-            return _seconds(datetime.fromisoformat(text))
+            return self._seconds(datetime.fromisoformat(text))
         if len(text) > 100:
             raise ValueError("is not a time")
-        if clock := CLOCK.search(text):
-            return _midnight(text.replace(clock[0], " "), self._day_first) + _time_of_day(clock[0])
-        return _midnight(text, self._day_first)
+        if not (found := CLOCK.search(text)):
+            return self._seconds(_midnight(text, self._day_first))
+        day, clock = _midnight(text.replace(found[0], " "), self._day_first), _time_of_day(found[0])
+        return self._seconds(datetime.combine(day, clock, clock.tzinfo or day.tzinfo))
+
+    def _seconds(self, moment: date) -> float:
+        if not isinstance(moment, datetime):
+            moment = datetime(moment.year, moment.month, moment.day)
+        return moment.replace(tzinfo=moment.tzinfo or self._zone).timestamp()
 
 
 def _shown_order(texts: list[str]) -> bool | None:
@@ -112,7 +124,7 @@ def _shown_order(texts: list[str]) -> bool | None:
 
 # dateutil is slow, but a column has few different days, and a day has few different seconds.
 @lru_cache(maxsize=1 << 15)
-def _midnight(text: str, day_first: bool | None) -> float:
+def _midnight(text: str, day_first: bool | None) -> datetime:
     pair = NUMERIC_DATE.search(text)
     if pair and day_first is None and int(pair[1]) != int(pair[2]):
         raise DateOrderError("could have either the day or the month first")
@@ -121,14 +133,14 @@ def _midnight(text: str, day_first: bool | None) -> float:
         raise ValueError("is not a whole date")
     if pair and first.day != int(pair[1 if day_first else 2]):
         raise ValueError("has its day and month the other way round than expected")
-    return _seconds(first)
+    return first
 
 
 @lru_cache(maxsize=86_400)
-def _time_of_day(text: str) -> float:
+def _time_of_day(text: str) -> time:
     with suppress(ValueError):
-        return _seconds(datetime.fromisoformat(f"1970-01-01T{text.strip()}"))
-    return _seconds(_parse(text, DEFAULTS[0], False)) - _seconds(DEFAULTS[0])
+        return time.fromisoformat(text.strip())
+    return _parse(text, DEFAULTS[0], False).timetz()
 
 
 def _parse(text: str, default: datetime, day_first: bool) -> datetime:
@@ -143,13 +155,7 @@ def _parse(text: str, default: datetime, day_first: bool) -> datetime:
     return moment
 
 
-def _zone(name: str | None, offset: int | None) -> tzinfo:
-    if name and offset is None:
-        raise LookupError(name)
-    return timezone(timedelta(seconds=offset or 0))
-
-
-def _seconds(moment: date) -> float:
-    if not isinstance(moment, datetime):
-        moment = datetime(moment.year, moment.month, moment.day)
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+def _zone(name: str | None, offset: int | None) -> tzinfo | None:
+    if offset is not None:
+        return timezone(timedelta(seconds=offset))
+    return timezone(timedelta(hours=ZONES[name])) if name else None
