@@ -1,10 +1,10 @@
 """Ids, text and times, checked at the edge so that both databases can hold whatever passes."""
 
+import re
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from pydantic import (
-    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -13,15 +13,12 @@ from pydantic import (
     WithJsonSchema,
 )
 
-from mallows_service.schemas.limits import (
-    FIRST_TIMESTAMP,
-    LAST_TIMESTAMP,
-    MAX_ID_LENGTH,
-    MAX_TITLE_LENGTH,
-)
+from mallows.data.times import read_time
+from mallows_service.schemas.limits import MAX_ID_LENGTH, MAX_TITLE_LENGTH
 
 NO_CONTROLS = r"^[^\x00-\x1f\x7f-\x9f]*$"
 NO_NUL = r"^[^\x00]*$"
+UNIX_TIME = re.compile(r"[-+]?[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]+)?")
 
 ID_PLACEHOLDER, ID_IN_QUERY = "-", "id"
 """`/users/-?id=ann` means `/users/ann`, and carries any id safely through a proxy."""
@@ -46,12 +43,14 @@ def _integer_as_text(value: Any) -> Any:
     return str(value) if type(value) is int else value
 
 
-def _in_range(moment: datetime) -> datetime:
-    if moment.tzinfo is None:
-        moment = moment.replace(tzinfo=UTC)
-    if not FIRST_TIMESTAMP <= moment.timestamp() <= LAST_TIMESTAMP:
-        raise ValueError("the time must be between the years 1 and 9999")
-    return moment
+def _as_moment(value: Any) -> datetime:
+    """Files may also hold "13/1/2024". A program that sent that would fail on 1 February."""
+    if isinstance(value, str) and not UNIX_TIME.fullmatch(value):
+        try:
+            value = datetime.fromisoformat(value.upper())
+        except ValueError:
+            raise ValueError("must be a time in ISO 8601, or Unix time") from None
+    return datetime.fromtimestamp(read_time(value), UTC)
 
 
 _ID_TEXT = {"type": "string", "minLength": 1, "maxLength": MAX_ID_LENGTH, "pattern": NO_CONTROLS}
@@ -75,7 +74,7 @@ Score = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 
 Timestamp = Annotated[
     datetime,
-    AfterValidator(_in_range),
+    BeforeValidator(_as_moment),
     WithJsonSchema(
         {"anyOf": [{"type": "string", "format": "date-time"}, {"type": "number"}]},
         mode="validation",

@@ -142,3 +142,16 @@ def test_allow_names_every_method_of_a_path(client):
         problem(reply, 405)
         assert set(reply.headers["allow"].lower().split(", ")) - {"head"} == set(operations), path
     assert client.put("/dashboard/main.js").headers["allow"] == "GET, HEAD"
+
+
+def test_times_mean_what_they_do_in_files(client):
+    def send(time):
+        return client.post("/ratings", json={"ratings": [ROW | {"timestamp": time}]})
+
+    seconds = 1_706_140_800
+    for time in "20240125", "2024-01-25t01:00+01:00", seconds, str(seconds), seconds * 1000:
+        assert send(time).is_success
+        assert get(client, "/ratings")["ratings"][0]["timestamp"] == "2024-01-25T00:00:00Z"
+        client.delete("/users/u")
+    for time in "25/1/2024", "2024-13-01", "", "nan", True, [1]:
+        assert "timestamp" in problem(send(time), 422)
