@@ -19,7 +19,10 @@ Column = Sequence[Any] | Array
 
 
 def is_blank(value: object) -> bool:
-    return value is None or (isinstance(value, float | np.floating) and isnan(value))
+    """None, or what NumPy and pandas put in an empty cell."""
+    if isinstance(value, float | np.floating):
+        return isnan(value)
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
 
 
 def as_label(value: object) -> Label:

@@ -132,7 +132,8 @@ class Statements:
     def voterless(self) -> Bools:
         """Which comparisons have no voter."""
         user = self.comparisons.user
-        nobody = self.users.index(NO_VOTER) if len(user) and NO_VOTER in self.users[:-1] else -1
+        users = self.users[:-1] if self.comparisons.time.any() else self.users
+        nobody = self.users.index(NO_VOTER) if len(user) and NO_VOTER in users else -1
         found: Bools = user == nobody
         return found
 

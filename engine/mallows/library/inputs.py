@@ -1,33 +1,32 @@
 """Turn the library's kinds of data into statements."""
 
-from collections.abc import Iterable, Mapping
-from itertools import chain, compress
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from mallows.data.labels import (
-    Column,
-    Label,
-    as_label,
-    distinct_values,
-    encode,
-    is_blank,
-    sort_labels,
-)
-from mallows.data.statements import Placements, Ratings, Statements
+from mallows.data.kinds import NO_TYPE
+from mallows.data.labels import Column, Label, as_label, distinct_values, is_blank
+from mallows.data.statements import Ratings, Statements
 from mallows.errors import DataError
+from mallows.library.items import Item, read_items
+from mallows.library.ranks import read_lists, read_ranks, refuse_second_lists
 from mallows.library.tables import (
     Wide,
-    as_column,
     as_list,
     as_numbers,
+    as_table,
     as_times,
     column_names,
-    is_long,
     read_long,
 )
-from mallows.numerics.arrays import Array, Ints
+from mallows.library.votes import read_votes
+
+__all__ = ["Item", "check_known_ranks", "read_items", "read_one_user", "read_statements"]
+
+NEW_USER = "new"
+MOST_TYPE_CODES = 100
+"""A larger number in the place of an event's type is most likely its time."""
 
 
 def read_statements(
@@ -36,24 +35,54 @@ def read_statements(
     rankings: Any = None,
     top_lists: Any = None,
     subsets: Any = None,
-    items: Iterable[Any] | None = None,
+    items: Any = None,
+    events: Any = None,
 ) -> Statements:
     parts = []
     if ratings is not None:
         parts.append(_ratings(ratings))
     if comparisons is not None:
-        columns = read_long(comparisons, "comparisons", ["user", "winner", "loser"], ["time"])
-        parts.append(Statements.from_labels(comparisons=[*columns[:3], None]))
+        parts.append(read_votes(comparisons))
     if rankings is not None:
-        parts.append(_ranks(rankings, "rankings", known=True))
+        parts.append(read_ranks(rankings, "rankings", known=True))
     if top_lists is not None:
-        parts.append(_lists(top_lists, "top_lists", known=True))
+        parts.append(read_lists(top_lists, "top_lists", known=True))
     if subsets is not None:
-        parts.append(_lists(subsets, "subsets", known=False))
-    _refuse_second_lists([part for part in parts if len(part.placements.user)])
+        parts.append(read_lists(subsets, "subsets", known=False))
+    refuse_second_lists([part for part in parts if len(part.placements.user)])
+    if events is not None:
+        parts.append(_events(*read_long(events, "events", ["user", "item"], ["type", "time"])))
     if items is not None:
-        parts.append(Statements.from_labels(items=as_column(items, "items")))
+        parts.append(Statements.from_labels(items=list(read_items(items))))
     return parts[0] if len(parts) == 1 else Statements.merge(parts)
+
+
+def read_one_user(
+    ratings: Any = None,
+    comparisons: Any = None,
+    ranks: Any = None,
+    top_list: Any = None,
+    subset: Any = None,
+    events: Any = None,
+) -> Statements:
+    """The same kinds with no column of users. Events may also be a plain list of items."""
+
+    def own(said: Any) -> Any:
+        return None if said is None else {NEW_USER: said}
+
+    rated, ranked = own(_by_item(ratings, "ratings")), own(_by_item(ranks, "ranks"))
+    parts = [read_statements(rated, None, ranked, own(top_list), own(subset))]
+    if comparisons is not None:
+        parts.append(read_votes(comparisons, NEW_USER))
+    if events is not None:
+        table = as_table(events, "events")
+        if not column_names(table):
+            rows = as_list(table, "events")
+            rows = [row if isinstance(row, tuple | list) else [row] for row in rows]
+            table = [[*row, *[None] * (3 - len(row))] for row in rows]
+        item, *details = read_long(table, "events", ["item"], ["type", "time"])
+        parts.append(_events([NEW_USER] * len(item), item, *details))
+    return Statements.merge(parts)
 
 
 def check_known_ranks(statements: Statements) -> None:
@@ -76,82 +105,38 @@ def _ratings(data: Any) -> Statements:
         data = data.tocoo()
         rows = Ratings(data.row, data.col, data.data, np.zeros(data.nnz))
         return Statements.from_codes(np.arange(data.shape[0]), np.arange(data.shape[1]), rows)
+    data = as_table(data, "ratings")
     user, item, value, time = read_long(data, "ratings", ["user", "item"], ["rating", "time"])
     if value is None and len(column_names(data)) > 2 + (time is not None):
         raise DataError(
-            "none of the ratings' columns is named rating; rename one, or for plain likes give "
-            "only user and item"
+            "none of the ratings' columns is named rating; rename one, or give views, "
+            "purchases and likes as events="
         )
     value = np.ones(len(user)) if value is None else as_numbers(value, "ratings")
     return Statements.from_labels(ratings=(user, item, value, as_times(time)))
 
 
-def _ranks(data: Any, what: str, known: bool) -> Statements:
-    """From a table of ranks, long or wide."""
-    if is_long(data):
-        user, item, rank = read_long(data, what, ["user", "item", "rank"])
-        (user_labels, (user,)), (item_labels, (item,)) = encode([user]), encode([item])
-        return _placed(user_labels, item_labels, user, item, as_numbers(rank, what), known)
-    advice = "lists of items, best first, go in as top_lists= or subsets="
-    if isinstance(data, Mapping):
-        raise DataError(f"{what} must map each user to {{item: rank}}; {advice}")
+def _events(user: Column, item: Column, types: Column | None, times: Column | None) -> Statements:
+    if types is not None:
+        cells = as_list(types, "types")
+        names = {cell: _type_name(cell) for cell in distinct_values(cells)}
+        types = [names[cell] for cell in cells]
+    return Statements.from_labels(events=(user, item, types, as_times(times)))
+
+
+def _type_name(cell: Any) -> str:
+    if is_blank(cell):
+        return NO_TYPE
+    if isinstance(cell, str) or (isinstance(cell, Real) and float(cell) in range(MOST_TYPE_CODES)):
+        return str(as_label(cell))
+    raise DataError(
+        f"an event's type is text, such as 'view', and not {cell!r:.60}; a row is "
+        "(user, item, type, time), and its type may be None"
+    )
+
+
+def _by_item(values: Any, what: str) -> dict[Label, Any] | None:
     try:
-        users, items, cells = (data if isinstance(data, Wide) else Wide(data)).read(what)
-    except DataError as error:
-        raise DataError(f"{error}; {advice}" if isinstance(data, list) else str(error)) from None
-    user = np.repeat(np.arange(len(users), dtype=np.int32), len(items))
-    item = np.tile(np.arange(len(items), dtype=np.int32), len(users))
-    return _placed(users, items, user, item, cells.ravel(), known)
-
-
-def _placed(
-    users: Column, items: Column, user: Ints, item: Ints, rank: Array, known: bool
-) -> Statements:
-    if (blank := np.isnan(rank)).any():
-        user, item, rank = user[~blank], item[~blank], rank[~blank]
-    with np.errstate(invalid="ignore"):
-        place = rank.astype(np.int32)
-    if (wrong := place != rank).any():
-        row = wrong.argmax()
-        raise DataError(
-            f"user {as_label(users[user[row]])!r} gives item {as_label(items[item[row]])!r} rank "
-            f"{rank[row]}; ranks are whole numbers, and scores or tied items go in as ratings"
-        )
-    rows = Placements(user, item, place, np.full(len(user), known), np.zeros(len(user)))
-    return Statements.from_codes(users, items, placements=rows)
-
-
-def _lists(data: Any, what: str, known: bool) -> Statements:
-    """From lists of items, best first, in which None holds a place open."""
-    if isinstance(data, Wide) or is_long(data):
-        return _ranks(data, what, known)
-    if hasattr(data, "columns"):
-        raise DataError(
-            f"a data frame of {what} needs the columns user, item and rank; if its cells are "
-            "ranks, wrap it in mallows.Wide"
-        )
-    lists = list(data.items() if hasattr(data, "items") else enumerate(as_list(data, what)))
-    entries = [as_list(listed, f"the list of user {user!r}") for user, listed in lists]
-    sizes = np.array([len(listed) for listed in entries], np.int32)
-    user = np.repeat(np.arange(len(lists), dtype=np.int32), sizes)
-    place = np.arange(1, len(user) + 1) - np.repeat(sizes.cumsum() - sizes, sizes)
-    cells = list(chain.from_iterable(entries))
-    if any(map(is_blank, distinct_values(cells))):
-        filled = [not is_blank(cell) for cell in cells]
-        user, place, cells = user[filled], place[filled], list(compress(cells, filled))
-    items, (item,) = encode([cells])
-    return _placed([label for label, _ in lists], items, user, item, place, known)
-
-
-def _refuse_second_lists(parts: list[Statements]) -> None:
-    if len(parts) < 2:
-        return
-    seen: set[Label] = set()
-    for part in parts:
-        users = {part.users[user] for user in np.unique(part.placements.user)}
-        if twice := sort_labels(seen & users):
-            raise DataError(
-                f"user {twice[0]!r} has two lists, and may have one; rows without labels are "
-                "numbered from 0, so label the users of each kind of list"
-            )
-        seen |= users
+        return None if values is None else dict(values)
+    except (TypeError, ValueError):
+        raise DataError(f"one user's {what} must map each item to a number") from None

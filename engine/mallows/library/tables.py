@@ -1,18 +1,17 @@
 """Find the columns in a data frame, a mapping, an array or a list of rows."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime
 from typing import Any
 
 import numpy as np
 
 from mallows.data.columns import PATTERNS, SURE_PATTERNS, best_fitting, plain
 from mallows.data.kinds import NO_TIME
-from mallows.data.labels import Column, encode
+from mallows.data.labels import Column, encode, is_blank
+from mallows.data.times import LAST_IN_SECONDS, TimeReader
 from mallows.errors import DataError
-from mallows.numerics.arrays import Array, Floats
+from mallows.numerics.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -70,13 +69,19 @@ def find_roles(
     return found
 
 
+def as_table(data: Any, what: str) -> Any:
+    """Named columns, or else rows in a list or an array."""
+    if _is_nested(data):
+        return [(user, *cell) for user, cells in data.items() for cell in dict(cells).items()]
+    if column_names(data) or isinstance(data, np.ndarray):
+        return data
+    return _from_records(as_list(data, what))
+
+
 def read_long(data: Any, what: str, needed: Sequence[str], optional: Sequence[str] = ()) -> Any:
     """The columns for these roles, by name or else by position; None for a missing optional one."""
     roles = [*needed, *optional]
-    if _is_nested(data):
-        data = [(user, *cell) for user, cells in data.items() for cell in dict(cells).items()]
-    elif not column_names(data) and not isinstance(data, np.ndarray):
-        data = _from_records(as_list(data, what))
+    data = as_table(data, what)
     if names := column_names(data):
         found = find_roles(names, roles)
         if missing := [role for role in needed if role not in found]:
@@ -130,25 +135,41 @@ def as_numbers(values: Any, what: str) -> Floats:
 
 
 def as_times(values: Column | None) -> Floats | None:
-    """Numbers, or dates as seconds. A missing time counts as the oldest."""
+    """Unix seconds, as a file's times are read. A missing time counts as the oldest."""
     if values is None:
         return None
-    times: Array = np.asarray(values)
-    if times.dtype.kind in "OU":
-        times = np.asarray([_seconds(value) for value in times.tolist()])
-    if times.dtype.kind == "M":
-        times = (times - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-    times = as_numbers(times, "times that are neither datetime objects nor ISO 8601 text")
-    return np.where(np.isnan(times), times.min(initial=NO_TIME, where=~np.isnan(times)), times)
+    if isinstance(values, np.ndarray) and values.dtype.kind == "M":
+        times = (values - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    elif isinstance(values, np.ndarray) and values.dtype.kind in "iuf":
+        times = values.astype(np.float64)
+        given = times[~np.isnan(times)]
+        is_unix = TimeReader(_sample(given).tolist()).reads_unix
+        if not is_unix or (abs(given) > LAST_IN_SECONDS).any():
+            times = _read_times(values.tolist())
+    else:
+        times = _read_times(as_list(values, "times"))
+    missing = np.isnan(times)
+    return np.where(missing, times.min(initial=NO_TIME, where=~missing), times)
 
 
-def _seconds(time: Any) -> Any:
-    if isinstance(time, str) and not time.isdigit():
-        with suppress(ValueError):  # `as_numbers` names what is no number either
-            time = datetime.fromisoformat(time)
-    if isinstance(time, datetime):
-        return time.timestamp() if time == time else np.nan  # pandas's NaT is unequal to itself
-    return np.datetime64(time) if isinstance(time, date) else time
+def _read_times(cells: list[Any]) -> Floats:
+    cells = [
+        cell.astype("M8[us]").item() if isinstance(cell, np.datetime64) else cell for cell in cells
+    ]
+    given = [at for at, cell in enumerate(cells) if not is_blank(cell) and cell != ""]
+    reader, times = TimeReader([cells[at] for at in _sample(given)]), np.full(len(cells), np.nan)
+    for at in given:
+        try:
+            times[at] = reader.read(cells[at])
+        except ValueError as error:
+            raise DataError(
+                f"the time {cells[at]!r:.60} {error}; give datetimes, ISO 8601 text or Unix seconds"
+            ) from None
+    return times
+
+
+def _sample(rows: Any) -> Any:
+    return rows[:: len(rows) // 1000 + 1]
 
 
 def _is_nested(data: Any) -> bool:

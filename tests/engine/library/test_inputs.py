@@ -9,8 +9,9 @@ from scipy import sparse
 
 import mallows
 from mallows import DataError, OptionError, Wide
+from mallows.data.content import Content
 from mallows.data.preferences.combine import combine
-from mallows.library.inputs import read_statements
+from mallows.library.inputs import Item, read_items, read_one_user, read_statements
 
 nan = np.nan
 RATED = [("ann", "tea", 5), ("ann", "cola", 2), ("bob", "milk", 4), ("bob", "tea", 1.5)]
@@ -22,7 +23,7 @@ RANK_MATRIX = pd.DataFrame([[2, nan, 1], [1, 3, nan]], ["bob", "ann"], ["tea", "
 
 def understood(**data):
     statements = read_statements(**data)
-    return statements.users, statements.items, combine(statements, strict=True).preferences()
+    return statements.users, statements.items, combine(statements).preferences()
 
 
 @pytest.mark.parametrize(
@@ -52,6 +53,7 @@ def test_forms_of_ratings(ratings):
     [
         {"rankings": RANK_MATRIX},
         {"rankings": RANK_MATRIX.astype("Int64")},
+        {"rankings": RANK_MATRIX.fillna({"cola": 0})},
         {"rankings": RANK_MATRIX.rename_axis("user").reset_index()},
         {"rankings": Wide(RANK_MATRIX.to_numpy(), RANK_MATRIX.index, RANK_MATRIX.columns)},
         {"rankings": Wide(np.ma.masked_equal(RANK_MATRIX.fillna(0), 0), *RANK_MATRIX.axes)},
@@ -108,6 +110,9 @@ def test_numbers_as_labels():
         [date(2021, 1, 1), date(2020, 1, 1)],
         [datetime(2021, 1, 1, tzinfo=UTC), datetime(2020, 1, 1, tzinfo=UTC)],
         ["2021-01-01T09:00:00Z", "2021-01-01 10:00+02:00"],
+        ["25/01/2024", "02/01/2024"],
+        np.array([1_700_000_001, 1_700_000_000_000]),
+        [np.datetime64("2021-01-01"), pd.NA],
         pd.to_datetime(["2021-01-01", None]),
         pd.to_datetime(["2021-01-01", None], utc=True),
     ],
@@ -118,18 +123,93 @@ def test_the_newest_rating_wins(times):
 
 
 @pytest.mark.parametrize(
+    "data",
+    [
+        {"rankings": [[1, 1, 2]]},
+        {"rankings": [[1.5, 1.5, 3]]},
+        {"top_lists": [[{0, 1}, 2]]},
+        {"subsets": [[(0, 1), None, 2]]},
+    ],
+)
+def test_forms_of_tied_ranks(data):
+    table = understood(**data)[2]
+    assert (table.item.tolist(), table.tier.tolist()) == ([0, 1, 2], [0, 0, 1])
+    assert not table.rank.any()
+
+
+def test_ranks_that_may_count_from_zero_are_pointed_out():
+    with pytest.warns(UserWarning, match="0 means unranked"):
+        assert understood(rankings=[[0, 1, 2], [2, 0, 1]])[2].rank.tolist() == [1, 2, 1, 2]
+
+
+@pytest.mark.parametrize(
+    "votes",
+    [
+        [(None, "x", "y", None, False), (nan, "y", "x", None, False), (None, "x", "y", None, True)],
+        {"winner": ["x", "y", "x"], "loser": ["y", "x", "y"], "tie": [0, None, 1]},
+        {"model_a": ["y", "y", "x"], "model_b": ["x", "x", "y"], "winner": ["model_b", "y", "tie"]},
+    ],
+)
+def test_forms_of_votes_with_no_voter(votes):
+    assert understood(comparisons=votes)[2].voterless.tolist() == [[0, 1, 1, 1, 1]]
+
+
+def test_events_are_all_kept_and_touch_no_rating():
+    rows = [("ann", "tea", "view", "2024-01-25"), ("ann", "tea", None, 5), ("cy", "ale", "view", 6)]
+    frame = pd.DataFrame(rows, columns=["CustomerID", "StockCode", "event", "InvoiceDate"])
+    for events in rows, frame, frame.to_dict("records"):
+        statements = read_statements(RATED, events=events)
+        assert statements.event_types == ["", "view"]
+        assert np.transpose(statements.events).tolist() == [
+            [0, 3, 1, 1_706_140_800],
+            [0, 3, 0, 5],
+            [2, 0, 1, 6],
+        ]
+        assert combine(statements).table.rating.tolist() == [5, 2, 4, 1.5]
+    with pytest.raises(DataError, match="type is text"):
+        read_statements(events=[("u", "a", 1_700_000_000)])
+
+
+def test_one_users_data_need_no_column_of_users():
+    said = read_one_user({"a": 5}, [("a", "b")], events=["c", ("a", "view"), ("c", None, 9)])
+    assert (len(said.users), said.items, said.voterless.any()) == (1, ["a", "b", "c"], False)
+    assert np.transpose(said.events[1:]).tolist() == [[2, 0, 0], [0, 1, 0], [2, 0, 9]]
+
+
+ITEMS = pd.DataFrame(
+    {"movieId": [1, 2], "title": ["Up", None], "genres": ["A|B, C", nan], "price": [nan, 2.5]}
+)
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        ITEMS,
+        ITEMS.set_index("movieId"),
+        ITEMS.rename(columns={"movieId": "id"}).to_dict("records"),
+        {1: {"title": "Up", "tags": ["A", "B, C"]}, 2: {"price": 2.5}},
+    ],
+)
+def test_forms_of_items(items):
+    assert read_items(items) == {
+        1: Item(Content("Up", ["A", "B, C"]), {}),
+        2: Item(Content(None, []), {"price": 2.5}),
+    }
+
+
+@pytest.mark.parametrize(
     ("data", "message"),
     [
-        ({}, "no ratings, comparisons or rankings"),
-        ({"ratings": []}, "no ratings, comparisons or rankings"),
-        ({"ratings": RATED_FRAME[:0]}, "no ratings, comparisons or rankings"),
+        ({}, "there are no ratings"),
+        ({"ratings": []}, "there are no ratings"),
+        ({"ratings": RATED_FRAME[:0]}, "there are no ratings"),
         ({"ratings": "ratings.csv"}, "must be a list or a table"),
         ({"ratings": [1, 2, 3]}, "tuples or lists of one length"),
         ({"ratings": np.arange(3)}, "tuples or lists of one length"),
         ({"ratings": np.ones((2, 5))}, "these have 5 cells"),
         ({"ratings": [("u", "a", "good")]}, "ratings must be numbers.*good"),
         ({"ratings": [("u", "a", nan)]}, "user 'u' rated item 'a' nan"),
-        ({"ratings": [("u", "a", 1, "last week")]}, "times .* must be numbers"),
+        ({"ratings": [("u", "a", 1, "last week")]}, "the time 'last week' is not a time"),
         ({"ratings": [(None, "a", 1)]}, "a row has None where"),
         ({"ratings": [("u", 1.5, 1)]}, "1.5 is neither"),
         ({"ratings": [("u", ["a"], 1)]}, "text or whole numbers"),
@@ -138,12 +218,16 @@ def test_the_newest_rating_wins(times):
         ({"ratings": RATED_FRAME.assign(Rating=1)}, "'rating' and 'Rating' could both"),
         ({"ratings": {"user": [1], "item": [1, 2]}}, "differ in length"),
         ({"ratings": RATED, "min_item_ratings": 3}, "leaves no item; the most assessed has 2"),
-        ({"comparisons": [(1, "a", "b"), (1, "b", "a")]}, "user 1 form a cycle: 'a' > 'b' > 'a'"),
-        ({"comparisons": [("ann", "cola", "tea")], "ratings": RATED}, "'cola' > 'tea' > 'cola'"),
+        ({"ratings": [{"user": 1, "item": 2, "grade": 3}]}, "is named rating"),
+        ({"comparisons": [(1, "a", "a")]}, "item 'a' is compared with itself"),
+        ({"comparisons": {"who": [1], "winner": [1], "loser": [2]}}, "is named user"),
+        ({"comparisons": {"a": [1], "b": [2], "winner": [3]}}, "the winner 3 is neither"),
+        ({"comparisons": [(1, "a", "b", None, "perhaps")]}, "a tie is true or false"),
+        ({"ratings": RATED, "items": {"price": [1], "size": [2]}}, "no column for the item"),
         ({"rankings": RATED_FRAME}, "no column for the rank"),
         ({"rankings": [1, 2, 3]}, "a row for each user"),
         ({"rankings": [[1, 2], [1]]}, "rows of one length"),
-        ({"rankings": [[0, 1]]}, "ranks count from 1"),
+        ({"rankings": [[-1, 1]]}, "ranks count from 1"),
         ({"rankings": [[1.5, 1]]}, "rank 1.5; ranks are whole numbers"),
         ({"rankings": [[np.inf, 1]]}, "rank inf"),
         ({"rankings": [[1, 3]]}, "only 2 items"),
@@ -151,7 +235,6 @@ def test_the_newest_rating_wins(times):
         ({"rankings": {"ann": ["a", "b"]}}, "top_lists"),
         ({"rankings": Wide([[1, 2]], items=["a"])}, "2 items, and there are 1 item labels"),
         ({"rankings": Wide([[1, 2]], items=["a", "a"])}, "item 'a' is in the rankings twice"),
-        ({"rankings": RANK_MATRIX, "ratings": RATED}, "'ann' has a list with known ranks"),
         ({"rankings": [[1, 2]], "subsets": [[0, 1]]}, "user 0 has two lists"),
         ({"top_lists": ["tea", "cola"]}, "the list of user 0 must be a list"),
         ({"top_lists": RANK_MATRIX}, "mallows.Wide"),

@@ -9,7 +9,7 @@ from mallows.data.kinds import Placements, take
 from mallows.data.labels import Label
 from mallows.data.preferences.contradictions import Overruled, Verdict, judge
 from mallows.data.preferences.entries import find_entries
-from mallows.data.preferences.lists import arrange_lists
+from mallows.data.preferences.lists import arrange_lists, known_ranks
 from mallows.data.preferences.pairs import implied_pairs
 from mallows.data.preferences.restrict import restrict
 from mallows.data.preferences.table import Preferences
@@ -97,7 +97,7 @@ def combine(statements: Statements, *, strict: bool = False, mistakes: bool = Fa
         return _combine_kinds(statements, strict, mistakes)
     if len(placements.user):
         start, rows, tier = arrange_lists(statements)
-        rank = (placements.place * placements.known)[rows]
+        rank = known_ranks(take(placements, rows))
         columns = placements.item[rows], tier, rank, np.full(len(rows), np.nan)
     else:
         start, rows, tier = _arrange(statements, *ratings)
@@ -155,7 +155,7 @@ def _entries(verdict: Verdict, chained: Bools) -> tuple[Ints, Ints, Ints, Ints, 
     merit[rated] = np.where(holds, ratings.value, UNTIERED)
     rating[rated] = np.where(holds, ratings.value, np.nan)
     merit[listed] = np.where(chained, UNTIERED, -placements.place)
-    rank[listed] = placements.place * placements.known
+    rank[listed] = known_ranks(placements)
     start, rows, tier = _arrange(statements, user, item, merit, -merit)  # a tier beats none
     return start, item[rows], tier, rank[rows], rating[rows]
 

@@ -19,6 +19,13 @@ def arrange_lists(statements: Statements) -> tuple[Ints, Ints, Ints]:
     return start, rows, tier
 
 
+def known_ranks(lists: Placements) -> Ints:
+    """A rank for each row of sorted lists, or 0. Ties count on: 1, 1, 2 become 1, 2, 3."""
+    offset = (lists.user.astype(np.int64) << 33) - np.arange(len(lists.user))
+    ranks = np.maximum.accumulate(lists.place + offset) - offset
+    return np.where(lists.known, ranks, 0).astype(np.int32)
+
+
 def _mixes_kinds(lists: Placements) -> bool:
     if lists.known.all() or not lists.known.any():
         return False

@@ -5,6 +5,7 @@ import numpy as np
 from mallows.data.preferences.edges import bridge_edges, chains_to_tiers
 from mallows.data.preferences.entries import entry_users, find_entries
 from mallows.data.preferences.table import NO_TIER, Preferences
+from mallows.data.preferences.tied_ranks import settle_tied_ranks
 from mallows.data.preferences.votes import keep_votes
 from mallows.numerics.arrays import Floats, Ints
 from mallows.numerics.compiling import kernel
@@ -14,7 +15,7 @@ def restrict(table: Preferences, index: Ints, n_items: int) -> Preferences:
     """Renumber the items by `index`, which rises over those kept and is -1 for the others."""
     same_items = n_items == table.n_items and (index >= 0).all()
     if same_items and not len(table.edge) and table.rank.max(initial=0) <= n_items:
-        return table
+        return settle_tied_ranks(table)
     start, item, tier, rank, rating = _keep_entries(table, index, n_items)
     kept = Preferences(n_items, start, item, tier, rank, rating, table.edge_start, table.edge)
     if len(table.edge):
@@ -33,7 +34,7 @@ def restrict(table: Preferences, index: Ints, n_items: int) -> Preferences:
         kept = kept._replace(vote_start=np.searchsorted(rows, table.vote_start), vote=vote)
     if len(table.voterless):
         kept = kept._replace(voterless=keep_votes(table.voterless, index)[1])
-    return kept
+    return settle_tied_ranks(kept)
 
 
 @kernel
