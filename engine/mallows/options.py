@@ -1,5 +1,6 @@
 """Fit options: one definition for the library, the command line and the API."""
 
+import re
 from collections.abc import Callable
 from typing import Annotated, Literal, Self
 
@@ -9,6 +10,10 @@ ModelName = Literal["mallows", "personal"]
 Distance = Literal["footrule", "spearman", "kendall"]
 
 MAX_CLUSTERS = 32
+
+CONDITION = re.compile(r"^([^!=<>]+)(!=|<=|>=|=|<|>)([^=<>][\s\S]*)$")
+"""Of a list's `where`."""
+CONDITION_FORM = "give an attribute, one of = != < <= > >=, and a value, as in price<=2"
 
 THESIS_CONSTANTS = ("leap_size", "alpha_sd", "alpha_jump")
 OWN_OPTIONS: dict[ModelName, tuple[str, ...]] = {

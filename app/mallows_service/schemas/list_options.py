@@ -1,10 +1,10 @@
 """The parameters of lists, which mean the same in a URL, in a body and on the command line."""
 
-import re
 from typing import Annotated
 
 from pydantic import AfterValidator, Field, StringConstraints, WithJsonSchema, field_validator
 
+from mallows.options import CONDITION, CONDITION_FORM
 from mallows_service.schemas.fields import ID_SCHEMA, Id, Schema, TextId
 from mallows_service.schemas.limits import (
     MAX_CONDITIONS,
@@ -15,12 +15,10 @@ from mallows_service.schemas.limits import (
     MAX_QUESTIONS,
 )
 
-CONDITION = re.compile(r"^([^!=<>]+)(!=|<=|>=|=|<|>)([^=<>][\s\S]*)$")
-
 
 def _check_condition(text: str) -> str:
     if not CONDITION.match(text):
-        raise ValueError("give an attribute, one of = != < <= > >=, and a value, as in price<=2")
+        raise ValueError(CONDITION_FORM)
     return text
 
 

@@ -11,7 +11,7 @@ from mallows_service.schemas.list_options import AskOptions, Filters, Page, Reco
 from mallows_service.serving.listable_items import ListableItems
 from mallows_service.storage.writing import seconds
 
-ANONYMOUS = ""
+ANONYMOUS = "visitor"
 
 
 def recommend(

@@ -15,9 +15,9 @@ from sqlalchemy import Connection, select
 
 from mallows.data.labels import Label
 from mallows.numerics.arrays import Array, Bools, Ints
+from mallows.recommend.attributes import Condition
 from mallows_service.errors import NotFoundError
 from mallows_service.schemas.list_options import Filters
-from mallows_service.serving.attributes import Condition
 from mallows_service.serving.item_index import Entry, ItemIndex
 from mallows_service.serving.search import search, searchable
 from mallows_service.storage import tables

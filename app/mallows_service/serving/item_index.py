@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mallows.numerics.arrays import Bools, Ints
+from mallows.recommend.attributes import Column, Condition
 from mallows_service.schemas.list_options import Filters
-from mallows_service.serving.attributes import Column, Condition
 
 KEPT_COLUMNS = 64
 NOWHERE: Ints = np.empty(0, np.int64)

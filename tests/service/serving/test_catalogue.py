@@ -5,9 +5,10 @@ import random
 import numpy as np
 import pytest
 
+from mallows.recommend import attributes
 from mallows_service.schemas.items import NewItem
 from mallows_service.schemas.list_options import Filters
-from mallows_service.serving import attributes, item_index
+from mallows_service.serving import item_index
 from mallows_service.serving.store_view import StoreView
 from mallows_service.storage.items import store_items
 from mallows_service.storage.removal import remove_item

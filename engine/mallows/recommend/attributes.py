@@ -9,13 +9,14 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import nan
+from math import isnan, nan
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from mallows.errors import OptionError
 from mallows.numerics.arrays import Array, Bools, Floats, Ints
-from mallows_service.schemas.list_options import CONDITION
+from mallows.options import CONDITION, CONDITION_FORM
 
 KEPT_CONDITIONS = 32
 """Of each attribute."""
@@ -37,8 +38,8 @@ class Condition(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "Condition":
-        parts = CONDITION.match(text)
-        assert parts is not None, "the schema lets no other through"
+        if not (parts := CONDITION.match(text)):
+            raise OptionError(f"where: {CONDITION_FORM}, not {text!r}")
         return cls(parts[1].strip(), parts[2], _read(parts[3]))
 
 
@@ -53,7 +54,7 @@ class Marks:
 class Column:
     """One attribute of every item. Its owner lets one thread at a time change or query it."""
 
-    def __init__(self, values: Sequence[Any], version: int) -> None:
+    def __init__(self, values: Sequence[Any], version: int = 0) -> None:
         self.changed_at = version
         self.codes: Ints = np.empty(0, np.int32)
         """Equal values have the same code."""
@@ -128,10 +129,10 @@ def _comparable(attribute: Any) -> Value:
         return str(attribute).lower()
     if isinstance(attribute, int):
         return attribute if abs(attribute) < 10**_LONGEST_NUMBER else str(attribute)
-    if isinstance(attribute, list):
+    if isinstance(attribute, list | tuple):
         members = map(_comparable, attribute)
         return frozenset(each for each in members if isinstance(each, Scalar)) or None
-    return attribute if isinstance(attribute, float) else None
+    return attribute if isinstance(attribute, float) and not isnan(attribute) else None
 
 
 def _read(text: str) -> Scalar:
