@@ -1,5 +1,6 @@
 """Fixtures for the service. A test that uses `settings`, even through another, runs on both
-databases; `@pytest.mark.sqlite_only` spares those in which the database plays no part."""
+databases; `@pytest.mark.sqlite_only` spares those in which the database plays no part.
+Postgres is reached through PgBouncer, as hosts offer it."""
 
 import os
 import subprocess
@@ -42,6 +43,14 @@ def postgres():
         yield server
 
 
+@pytest.fixture(scope="session")
+def pgbouncer(postgres):
+    from tests.helpers.postgres import PgBouncer
+
+    with PgBouncer(postgres) as pooler:
+        yield pooler
+
+
 @pytest.fixture
 def environment(backend, tmp_path, request):
     """The MALLOWS_* variables of an empty store. Add to it before `settings` is made."""
@@ -55,7 +64,8 @@ def environment(backend, tmp_path, request):
     else:
         server = request.getfixturevalue("postgres")
         url = server.create_database()
-        yield variables | {"MALLOWS_DATABASE_URL": url}
+        pooler = request.getfixturevalue("pgbouncer")
+        yield variables | {"MALLOWS_DATABASE_URL": pooler.pooled(url)}
         server.drop_database(url)
 
 

@@ -1,4 +1,4 @@
-"""A throwaway Postgres, run from its binaries on a free port of the loopback interface."""
+"""A throwaway Postgres and PgBouncer, each on a free port of the loopback interface."""
 
 import os
 import pwd
@@ -6,10 +6,13 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import time
 import uuid
 from pathlib import Path
 
 import psycopg
+
+from tests.helpers.programs import required
 
 
 def find_binaries():
@@ -59,13 +62,17 @@ class Postgres:
     def stop(self, mode="fast"):
         self._run("pg_ctl", "stop", "-w", "-m", mode)
 
+    def direct(self, url):
+        """The same database as this URL's, with no pooler between."""
+        return self.url(url.rpartition("/")[2])
+
     def url(self, database="postgres"):
         return f"postgresql://mallows@127.0.0.1:{self.port}/{database}"
 
-    def create_database(self):
+    def create_database(self, options=""):
         """The URL of a new, empty database."""
         name = f"store_{uuid.uuid4().hex}"
-        self._execute(f"CREATE DATABASE {name}")
+        self._execute(f"CREATE DATABASE {name} {options}")
         return self.url(name)
 
     def drop_database(self, url):
@@ -80,3 +87,34 @@ class Postgres:
         done = subprocess.run(command, cwd=self.folder, capture_output=True, **self.account)
         if done.returncode:
             raise RuntimeError(f"{program} failed: {done.stderr.decode()}")
+
+
+class PgBouncer:
+    """In transaction mode, as hosts offer it. Each transaction gets another session if it can."""
+
+    def __init__(self, postgres, sessions=40):
+        self.postgres, self.port = postgres, free_port()
+        self.settings = postgres.folder / f"pgbouncer-{self.port}.ini"
+        self.settings.write_text(
+            f"[databases]\n* = host=127.0.0.1 port={postgres.port} user=mallows\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\nserver_round_robin = 1\n"
+            f"default_pool_size = {sessions}\nmax_client_conn = 500\n"
+        )
+
+    def __enter__(self):
+        command = [required("pgbouncer"), "--quiet", self.settings]
+        self.process = subprocess.Popen(command, **self.postgres.account)
+        while True:
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", self.port)) == 0:
+                    return self
+            assert self.process.poll() is None, "PgBouncer did not start"
+            time.sleep(0.01)
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+
+    def pooled(self, url):
+        return url.replace(f":{self.postgres.port}/", f":{self.port}/")

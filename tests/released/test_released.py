@@ -28,8 +28,9 @@ def serve(environment, request):
 
     def serve(name):
         if name.endswith(".sql"):
-            psql = request.getfixturevalue("postgres").binaries / "psql"
-            command = [psql, "-qX", "-v", "ON_ERROR_STOP=1", environment["MALLOWS_DATABASE_URL"]]
+            postgres = request.getfixturevalue("postgres")
+            url = postgres.direct(environment["MALLOWS_DATABASE_URL"])  # a dump SETs its session
+            command = [postgres.binaries / "psql", "-qX", "-v", "ON_ERROR_STOP=1", url]
             subprocess.run(command, input=unpacked(name), check=True, stdout=subprocess.DEVNULL)
         else:
             folder = Path(environment["MALLOWS_DATA_DIR"])

@@ -24,6 +24,7 @@ from mallows_service.api.routes import (
     statements,
     stats,
     tokens,
+    users,
 )
 from mallows_service.api.throttle import Throttle
 from mallows_service.api.writer import Writer
@@ -55,6 +56,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.include_router(statements.router)
     app.include_router(items.readers)
     app.include_router(items.writers)
+    app.include_router(users.own)
+    app.include_router(users.everyones)
     app.include_router(tokens.router)
     app.include_router(stats.router)
     app.include_router(fits.router)

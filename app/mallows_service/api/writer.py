@@ -9,6 +9,7 @@ import anyio
 
 from mallows_service.api.batching import Batcher
 from mallows_service.errors import BusyError, ForbiddenError, InvalidError
+from mallows_service.schemas.kinds import RANKINGS
 from mallows_service.storage.database import BUSY, Database
 from mallows_service.storage.writing import Submission, store
 
@@ -29,7 +30,7 @@ class Writer:
 
     async def store(self, submission: Submission) -> int:
         """Small submissions that wait together share a commit, which is most of their cost."""
-        if len(submission) > SMALL_SUBMISSION or submission.rankings:
+        if len(submission.rows) > SMALL_SUBMISSION or submission.kind is RANKINGS:
             return (await self.run(store, [submission]))[0]
         stored = await self._together.ask(submission)
         return await self._store_alone(submission) if stored is None else stored

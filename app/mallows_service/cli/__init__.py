@@ -4,7 +4,20 @@ import sys
 
 import typer
 
-from mallows_service.cli import db, demo, evaluate, exports, fit, imports, keys, recommend, serve
+from mallows_service.cli import (
+    backups,
+    db,
+    demo,
+    evaluate,
+    exports,
+    fit,
+    imports,
+    items,
+    keys,
+    recommend,
+    serve,
+    users,
+)
 from mallows_service.cli.fit_flags import CommandWithFitFlags
 from mallows_service.cli.output import describe, print_error
 
@@ -23,6 +36,11 @@ app.command()(exports.export)
 app.command(cls=CommandWithFitFlags)(fit.fit)
 app.command()(recommend.recommend)
 app.command(cls=CommandWithFitFlags)(evaluate.evaluate)
+app.command()(users.users)
+app.command()(users.merge)
+app.command()(items.patch)
+app.command()(backups.backup)
+app.command()(backups.restore)
 app.add_typer(db.app, name="db")
 app.add_typer(keys.app, name="keys")
 

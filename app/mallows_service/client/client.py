@@ -16,7 +16,7 @@ from mallows_service.client.options import (
     Selection,
     checked,
 )
-from mallows_service.schemas import lists, statements
+from mallows_service.schemas import kinds, lists, statements
 from mallows_service.schemas.fits import Fit, FitList, FitTraces
 from mallows_service.schemas.imports import ImportOptions, ImportReport
 from mallows_service.schemas.items import Item, ItemPage, NewItem, NewItems
@@ -90,15 +90,13 @@ class Client(Connection):
     # What users say
 
     def add_ratings(self, ratings: Rows[statements.NewRating]) -> Stored:
-        return self._post(Stored, "/ratings", statements.NewRatings, ratings=ratings)
+        return self._post(Stored, "/ratings", kinds.RATINGS.batch, ratings=ratings)
 
     def add_comparisons(self, comparisons: Rows[statements.NewComparison]) -> Stored:
-        return self._post(
-            Stored, "/comparisons", statements.NewComparisons, comparisons=comparisons
-        )
+        return self._post(Stored, "/comparisons", kinds.COMPARISONS.batch, comparisons=comparisons)
 
     def add_rankings(self, rankings: Rows[statements.NewRanking]) -> Stored:
-        return self._post(Stored, "/rankings", statements.NewRankings, rankings=rankings)
+        return self._post(Stored, "/rankings", kinds.RANKINGS.batch, rankings=rankings)
 
     def list_ratings(self, **which: Unpack[Selection]) -> statements.RatingPage:
         return self._get(statements.RatingPage, "/ratings", **checked(which, Selection))

@@ -2,11 +2,7 @@
 
 import csv
 import gzip
-import os
 import re
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -15,6 +11,7 @@ from typing import IO, Any
 from pydantic_core import to_json
 
 from mallows_service.errors import InvalidError
+from mallows_service.exports.drafts import draft_of
 from mallows_service.exports.stored_rows import COLUMNS, stored_rows
 from mallows_service.imports.reader.cells.labels import escaped
 from mallows_service.imports.reader.formats.json_lines import (
@@ -37,7 +34,7 @@ def export_file(database: Database, path: Path, only: Kind | None) -> dict[Kind,
     if as_csv and only is None:
         raise InvalidError("a CSV file holds one kind: give --kind, or a name that ends in .jsonl")
     opener: Any = partial(gzip.open, compresslevel=3) if name.endswith(".gz") else open
-    with _draft_of(path) as draft, opener(draft, "wt", encoding="utf-8", newline="") as out:
+    with draft_of(path) as draft, opener(draft, "wt", encoding="utf-8", newline="") as out:
         if as_csv and only:
             return export_csv(database, out, only)
         return export_store(database, out, only)
@@ -66,22 +63,6 @@ def export_csv(database: Database, out: IO[str], kind: Kind) -> dict[Kind, int]:
             writer.writerow(map(_cell, row))
             count += 1
     return {kind: count}
-
-
-@contextmanager
-def _draft_of(path: Path) -> Iterator[Path]:
-    """A failed export leaves the last good one in place. Only its owner can read a new one."""
-    if path.exists() and not path.is_file():  # such as a pipe
-        yield path
-        return
-    path = path.resolve()
-    with tempfile.TemporaryDirectory(prefix=".mallows-export-", dir=path.parent) as folder:
-        draft = Path(folder, path.name)
-        draft.touch(mode=0o600)
-        yield draft
-        with draft.open("rb") as written:
-            os.fsync(written.fileno())
-        draft.replace(path)
 
 
 def _cell(value: Any) -> Any:

@@ -2,7 +2,6 @@
 
 import gc
 import tempfile
-from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from mallows_service.imports.loader.spool import Stash
 from mallows_service.imports.loader.staging import Progress, stage
 from mallows_service.imports.reader.reading import read_file
 from mallows_service.imports.report import ReportDraft
-from mallows_service.runtime.child import in_child
+from mallows_service.runtime.child import call_in_child
 from mallows_service.schemas.imports import ImportOptions, ImportReport
 from mallows_service.settings import Settings
 from mallows_service.storage.database import Database
@@ -42,11 +41,10 @@ def collect_garbage_rarely() -> None:
 def import_in_child(settings: Settings, path: Path, options: ImportOptions) -> ImportReport:
     """For a server: a long import in a thread would fight every request for the interpreter."""
     died = UnavailableError("the import ended early; the server may be short of memory or disk")
-    [report] = in_child(_import, settings, path, options, if_it_dies=died)
-    return report
+    return call_in_child(_import, settings, path, options, if_it_dies=died)
 
 
-def _import(settings: Settings, path: Path, options: ImportOptions) -> Iterator[ImportReport]:
+def _import(settings: Settings, path: Path, options: ImportOptions) -> ImportReport:
     collect_garbage_rarely()
     with Database(settings) as database:
-        yield import_file(database, path, options)
+        return import_file(database, path, options)

@@ -2,14 +2,12 @@
 
 import os
 
-from sqlalchemy import Column, LargeBinary, Table, delete, insert, select
+from sqlalchemy import delete, insert, select
 
 from mallows_service.storage.database import Database
-from mallows_service.storage.tables import ACTIVE_FIT_ID, metadata
+from mallows_service.storage.tables import ACTIVE_FIT_ID, probes
 
 PROBE_BYTES = 2**18
-
-probes = Table("probes", metadata, Column("data", LargeBinary, nullable=False))
 
 
 def check_database(database: Database) -> None:

@@ -24,7 +24,7 @@ def _check_nesting(value: Any, depth: int) -> None:
         raise ValueError("numbers in attributes must be finite")
 
 
-def _check_attributes(attributes: dict[str, Any]) -> dict[str, Any]:
+def check_attributes(attributes: dict[str, Any]) -> dict[str, Any]:
     _check_nesting(attributes, 1)
     if len(to_json(attributes)) > MAX_ATTRIBUTES_BYTES:
         raise ValueError(f"attributes may take at most {MAX_ATTRIBUTES_BYTES} bytes as JSON")
@@ -39,7 +39,7 @@ class NewItem(Schema):
     tags: list[Id] = Field([], max_length=MAX_TAGS)
     hidden: StrictBool = False
     """A hidden item is in no list, but what users said of it still counts."""
-    attributes: Annotated[dict[str, Any], AfterValidator(_check_attributes)] = Field({})
+    attributes: Annotated[dict[str, Any], AfterValidator(check_attributes)] = Field({})
     """Any JSON that replies should carry, such as a picture's address."""
 
 
@@ -48,6 +48,14 @@ class NewItems(Schema):
         max_length=MAX_BATCH,
         fail_fast=True,
         examples=[[{"item": "858", "title": "The Godfather", "tags": ["Crime", "Drama"]}]],
+    )
+
+
+class ItemChanges(Schema):
+    items: list[NewItem] = Field(
+        max_length=MAX_BATCH,
+        fail_fast=True,
+        examples=[[{"item": "858", "attributes": {"stock": 3, "offer": None}}]],
     )
 
 

@@ -1,12 +1,13 @@
-"""What users say: ratings, comparisons and rankings."""
+"""What users say: ratings, comparisons, rankings and events."""
 
+from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import ConfigDict, Field, StrictBool, model_validator
+from pydantic import Field, StrictBool, model_validator
 
 from mallows_service.schemas.fields import Id, Reply, Schema, Score, TextId, Timestamp
-from mallows_service.schemas.limits import MAX_BATCH, MAX_OFFSET, MAX_PAGE, MAX_RANKING_LENGTH
+from mallows_service.schemas.limits import MAX_OFFSET, MAX_PAGE, MAX_RANKING_LENGTH
 
 
 class AnonymousRating(Schema):
@@ -24,10 +25,12 @@ class NewRating(AnonymousRating):
 
 
 class AnonymousComparison(Schema):
-    user: Id | None = None
+    user: Id | Literal[""] | None = None
     """Ignored here, so that rows meant for /comparisons can be sent as they are."""
     winner: Id
     loser: Id
+    tie: StrictBool = False
+    """If true, neither item was preferred."""
     timestamp: Timestamp | None = None
     """By default, now."""
 
@@ -39,13 +42,24 @@ class AnonymousComparison(Schema):
 
 
 class NewComparison(AnonymousComparison):
-    user: Id
+    user: Id | Literal[""] | None = None
+    """The voter. Leave it out if nobody knows who voted."""
+
+
+Tier = Annotated[list[Id], Field(min_length=1, max_length=MAX_RANKING_LENGTH, fail_fast=True)]
+
+
+def flattened(ranking: Sequence[str | list[str] | None]) -> Iterator[str | None]:
+    for entry in ranking:
+        yield from entry if isinstance(entry, list) else [entry]
 
 
 class NewRanking(Schema):
     user: Id
-    items: list[Id | None] = Field(min_length=1, max_length=MAX_RANKING_LENGTH, fail_fast=True)
-    """The best first."""
+    items: list[Id | Tier | None] = Field(
+        min_length=1, max_length=MAX_RANKING_LENGTH, fail_fast=True
+    )
+    """The best first. A list within it holds tied items, and takes a place for each."""
     top: StrictBool = False
     """If true, places in the list are ranks in the whole catalogue, `null` marks a place that is
     not known, and the list stands in for the user's other statements. If not, only order counts."""
@@ -55,7 +69,9 @@ class NewRanking(Schema):
     @model_validator(mode="after")
     def _check_places(self) -> Self:
         seen: set[str] = set()
-        for item in self.items:
+        for place, item in enumerate(flattened(self.items), 1):
+            if place > MAX_RANKING_LENGTH:
+                raise ValueError(f"the list has more than {MAX_RANKING_LENGTH} places")
             if item is None:
                 if not self.top:
                     raise ValueError("null marks an unknown rank, so it needs top=true")
@@ -68,25 +84,18 @@ class NewRanking(Schema):
         return self
 
 
-ROWS = Field(max_length=MAX_BATCH, fail_fast=True)
+class AnonymousEvent(Schema):
+    user: Id | None = None
+    """Ignored here, so that rows meant for /events can be sent as they are."""
+    item: Id
+    type: Id | Literal[""] | None = ""
+    """What happened, such as `view` or `purchase`."""
+    timestamp: Timestamp | None = None
+    """By default, now. Only an event with a time is recognised when it is sent again."""
 
 
-class NewRatings(Schema):
-    ratings: Annotated[list[NewRating], ROWS] = Field(
-        examples=[[{"user": "10", "item": "858", "rating": 4.5}]]
-    )
-
-
-class NewComparisons(Schema):
-    comparisons: Annotated[list[NewComparison], ROWS] = Field(
-        examples=[[{"user": "10", "winner": "858", "loser": "318"}]]
-    )
-
-
-class NewRankings(Schema):
-    rankings: Annotated[list[NewRanking], ROWS] = Field(
-        examples=[[{"user": "10", "items": ["858", "318", "50"], "top": True}]]
-    )
+class NewEvent(AnonymousEvent):
+    user: Id
 
 
 class Stored(Reply):
@@ -96,8 +105,6 @@ class Stored(Reply):
 
 
 class Selection(Schema):
-    model_config = ConfigDict(extra="ignore")  # as is usual for a URL's query
-
     user: TextId | None = None
     """Only this user's. A token must name its own."""
     item: TextId | None = None
@@ -109,8 +116,6 @@ class Selection(Schema):
 
 
 class Removal(Schema):
-    """An unknown parameter is refused, as a misspelt `item` would otherwise remove everything."""
-
     user: TextId
     item: TextId | None = None
     """Only what mentions this item."""
@@ -118,7 +123,7 @@ class Removal(Schema):
 
 class Removed(Reply):
     removed: int
-    """How many ratings, comparisons and rankings, or places in rankings, are gone."""
+    """How many statements, or places in rankings, are gone."""
 
 
 class Rating(Reply):
@@ -131,15 +136,25 @@ class Rating(Reply):
 
 class Comparison(Reply):
     user: str
+    """Empty for a vote with no voter."""
     winner: str
     loser: str
+    tie: bool = False
     timestamp: datetime
 
 
 class Ranking(Reply):
     user: str
-    items: list[str | None]
+    items: list[str | list[str] | None]
     top: bool
+    timestamp: datetime
+
+
+class Event(Reply):
+    user: str
+    item: str
+    title: str | None
+    type: str
     timestamp: datetime
 
 
@@ -158,6 +173,11 @@ class RankingPage(Reply):
     total: int
 
 
+class EventPage(Reply):
+    events: list[Event]
+    total: int
+
+
 class Stats(Reply):
     users: int
     items: int
@@ -165,5 +185,6 @@ class Stats(Reply):
     ratings: int
     comparisons: int
     rankings: int
+    events: int
     changes: int
     """Statements ever stored, replaced or removed."""

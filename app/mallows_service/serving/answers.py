@@ -9,7 +9,6 @@ from mallows_service.errors import InvalidError
 from mallows_service.schemas import lists
 from mallows_service.schemas.list_options import AskOptions, Filters, Page, RecommendOptions
 from mallows_service.serving.listable_items import ListableItems
-from mallows_service.storage.writing import seconds
 
 ANONYMOUS = "visitor"
 
@@ -131,10 +130,16 @@ def statements_in(
 
     now = time.time()
     rated = [
-        (ANONYMOUS, label(r.item), r.rating, seconds(r.timestamp, now)) for r in request.ratings
+        (ANONYMOUS, label(r.item), r.rating, r.timestamp.timestamp() if r.timestamp else now)
+        for r in request.ratings
     ]
     compared = [
-        (ANONYMOUS, label(c.winner), label(c.loser), seconds(c.timestamp, now))
+        (
+            ANONYMOUS,
+            label(c.winner),
+            label(c.loser),
+            c.timestamp.timestamp() if c.timestamp else now,
+        )
         for c in request.comparisons
     ]
     return Statements.from_labels(

@@ -51,7 +51,7 @@ class Catalogue:
 
     def updated(self, connection: Connection) -> "Catalogue":
         """This catalogue or its successor, as the transaction sees it. One caller at a time."""
-        version, last_removal = connection.execute(select(tables.catalogue)).one()
+        version, last_removal = connection.execute(select(tables.catalogue)).one()[:2]
         if version == self.version:
             return self
         if version < self.version:  # the database was restored from a backup

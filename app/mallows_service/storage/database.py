@@ -1,5 +1,6 @@
 """Transactions that behave alike on SQLite and Postgres."""
 
+import math
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from sqlalchemy import Connection, Engine, exc
 from mallows_service.errors import BusyError, SetupError, UnavailableError
 from mallows_service.settings import Settings
 from mallows_service.storage.engines import open_engine
+from mallows_service.storage.scrubbing import Scrubber
 
 BUSY = "the database is busy with another write; try again"
 SQLITE_OUTAGES = {
@@ -23,9 +25,10 @@ SQLITE_OUTAGES = {
     sqlite3.SQLITE_CORRUPT,
     sqlite3.SQLITE_NOTADB,
 }
-POSTGRES_READ_ONLY = "25006"
+POSTGRES_LOCK_TIMEOUT = "55P03"
+POSTGRES_OUTAGES = ("25006", "25P03", "25P04")  # read only; a transaction timed out
 POSTGRES_NOT_ALLOWED = ("42501", "3F000")  # no privilege; no schema that the role may use
-BRIEF_WAIT_MS = 50
+BRIEF_WAIT = 0.05
 
 
 class Database:
@@ -37,18 +40,16 @@ class Database:
         self._look_ups = open_engine(settings, for_look_ups=True)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         self.has_faulted = False  # until the health check has seen a write succeed again
+        self.scrubber = Scrubber(self.outside_transaction)
         self._turn = threading.Lock()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """A transaction that sees one snapshot and blocks no writer."""
-        with self.connect() as connection:
-            if self.is_sqlite:
-                connection.exec_driver_sql("BEGIN")
-            else:
-                connection.execution_options(isolation_level="REPEATABLE READ").begin()
+        with self._connect(self.engine) as connection:
+            mode = "" if self.is_sqlite else "ISOLATION LEVEL REPEATABLE READ"
+            self._begin(connection, mode, self.settings.lock_timeout)
             yield connection
-            connection.commit()  # after a rollback, psycopg would prepare its statements anew
 
     def query(self) -> AbstractContextManager[Connection]:
         """No transaction, for a statement that reads a few rows by an index and needs no other."""
@@ -60,21 +61,20 @@ class Database:
 
         Unless `patient`, it soon gives up on a row that is locked. SQLite has no such locks.
         """
-        with self._write_turn(), self.connect() as connection:
-            if self.is_sqlite:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            else:
-                connection.begin()
-                if not patient:
-                    connection.exec_driver_sql(f"SET LOCAL lock_timeout = {BRIEF_WAIT_MS}")
+        with self._write_turn(), self._connect(self.engine) as connection:
+            mode = "IMMEDIATE" if self.is_sqlite else "ISOLATION LEVEL READ COMMITTED"
+            self._begin(connection, mode, self.settings.lock_timeout if patient else BRIEF_WAIT)
             yield connection
             connection.commit()
 
-    def connect(self) -> AbstractContextManager[Connection]:
-        """A bare connection, for work that spans transactions."""
-        return self._connect(self.engine)
+    @contextmanager
+    def outside_transaction(self) -> Iterator[Connection]:
+        """A writer's connection, for what SQLite will not do in a transaction."""
+        with self._write_turn(), self._connect(self.engine) as connection:
+            yield connection
 
     def close(self) -> None:
+        self.scrubber.close()
         self.engine.dispose()
         self._look_ups.dispose()
 
@@ -83,6 +83,14 @@ class Database:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _begin(self, connection: Connection, mode: str, lock_timeout: float) -> None:
+        sql = f"BEGIN {mode}"
+        if not self.is_sqlite:  # compiling our queries takes longer than it saves
+            sql += (
+                f"; SET LOCAL jit = off; SET LOCAL lock_timeout = {math.ceil(lock_timeout * 1000)}"
+            )
+        connection.exec_driver_sql(sql)
 
     @contextmanager
     def _connect(self, engine: Engine) -> Iterator[Connection]:
@@ -123,15 +131,15 @@ class Database:
         """What to tell the caller, if the fault is the database's and not ours."""
         if isinstance(error, sqlite3.Error):
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            if code == sqlite3.SQLITE_BUSY:
                 return BUSY
             return f"the database is unavailable: {error}" if code in SQLITE_OUTAGES else None
         state = getattr(error, "sqlstate", None)
         driver = self.engine.dialect.loaded_dbapi
-        if not isinstance(error, driver.OperationalError) and state != POSTGRES_READ_ONLY:
+        if not isinstance(error, driver.OperationalError) and state not in POSTGRES_OUTAGES:
             return None
         if state is None:  # the driver's words name hosts and users, so they stay in `__cause__`
             return "the database cannot be reached"
-        if state.startswith(("40", "55")):
+        if state == POSTGRES_LOCK_TIMEOUT:
             return BUSY
         return f"the database is unavailable: {str(error).splitlines()[0]}"

@@ -2,7 +2,7 @@
 
 from sqlalchemy import ColumnElement, Table, or_, select
 
-from mallows_service.storage.tables import items, ranked_items, rankings, users
+from mallows_service.storage.tables import LABELS, items, ranked_items, rankings, users
 
 
 def matching(table: Table, user: str | None, item: str | None) -> list[ColumnElement[bool]]:
@@ -20,5 +20,5 @@ def matching(table: Table, user: str | None, item: str | None) -> list[ColumnEle
         # No index starts with the item, but one probe for each user is far quicker than a scan.
         conditions.append(table.c.user_key.in_(select(users.c["key"]).correlate(None)))
     item_key = select(items.c["key"]).where(items.c.id == item).correlate(None).scalar_subquery()
-    columns = [c for c in table.c if c.name in ("item_key", "winner_key", "loser_key")]
+    columns = [c for c in table.c if LABELS.get(c.name) is items]
     return [*conditions, or_(*(column == item_key for column in columns))]

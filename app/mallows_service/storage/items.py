@@ -1,35 +1,42 @@
 """Writing the catalogue."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 from sqlalchemy import Connection, select
 
-from mallows_service.schemas.items import NewItem
-from mallows_service.storage.rules import next_catalogue_version
+from mallows_service.errors import InvalidError
+from mallows_service.schemas.items import NewItem, check_attributes
+from mallows_service.storage.labels import lock_catalogue, next_catalogue_version
 from mallows_service.storage.sql import Upsert, among, insert_columns, listed, upsert
-from mallows_service.storage.tables import catalogue, items
+from mallows_service.storage.tables import items
 
 FIELDS = ("title", "tags", "hidden", "attributes")
 BLANK: dict[str, Any] = {"title": None, "tags": [], "hidden": False, "attributes": {}}
 
 
-def store_items(connection: Connection, new_items: Iterable[NewItem]) -> tuple[int, int]:
-    """Create items or set the fields that are given. Returns how many are new, and changed."""
-    given: dict[str, dict[str, Any]] = {}
-    for item in new_items:
-        fields = {name: getattr(item, name) for name in FIELDS if name in item.model_fields_set}
-        given[item.item] = given.get(item.item, {}) | fields
+def store_items(
+    connection: Connection, new_items: Sequence[NewItem], patch: bool = False
+) -> tuple[int, int]:
+    """Create items or set the fields that are given. Returns how many are new, and changed.
 
-    dialect = connection.dialect.name
-    connection.execute(select(catalogue).with_for_update())  # locks out other writers of items
+    A `patch` changes only the attributes that it names, and removes those that are None.
+    """
+    dialect, ids = connection.dialect.name, [item.item for item in new_items]
+    lock_catalogue(connection)
     query = select(items.c.id, *items.c[FIELDS]).where(among(dialect, items.c.id, "ids"))
     stored = {
         row.id: dict(zip(FIELDS, row[1:], strict=True))
-        for row in connection.execute(query, {"ids": listed(list(given))})
+        for row in connection.execute(query, {"ids": listed(ids)})
     }
-    merged = {item: stored.get(item, BLANK) | fields for item, fields in given.items()}
+    merged: dict[str, dict[str, Any]] = {}
+    for item in new_items:
+        before = merged.get(item.item) or stored.get(item.item, BLANK)
+        given = {name: getattr(item, name) for name in FIELDS if name in item.model_fields_set}
+        if patch:
+            given["attributes"] = _patched(before["attributes"], item)
+        merged[item.item] = before | given
     # Compared as JSON, because Python takes `true` for 1.
     rows = {
         item: row for item, row in merged.items() if listed([row]) != listed([stored.get(item)])
@@ -46,8 +53,17 @@ def store_items(connection: Connection, new_items: Iterable[NewItem]) -> tuple[i
             attributes=[listed(row["attributes"]) for row in rows.values()],
             version=[version] * len(rows),
         )
-    created = len(given) - len(stored)
+    created = len(merged) - len(stored)
     return created, len(rows) - created
+
+
+def _patched(attributes: dict[str, Any], item: NewItem) -> dict[str, Any]:
+    removed = {name for name, value in item.attributes.items() if value is None}
+    kept = {name: v for name, v in (attributes | item.attributes).items() if name not in removed}
+    try:
+        return check_attributes(kept)
+    except ValueError as error:
+        raise InvalidError(f"item {item.item!r}: {error}") from None
 
 
 @cache

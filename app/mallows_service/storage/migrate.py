@@ -1,6 +1,6 @@
 """Bringing a database to this version's schema."""
 
-from sqlalchemy import Connection, inspect, text
+from sqlalchemy import Connection, exc, inspect, text
 
 from mallows_migrations import HEAD
 from mallows_service.errors import SetupError
@@ -9,6 +9,10 @@ from mallows_service.storage.database import Database
 
 MIGRATION_LOCK = 0x6D616C6C6F7773  # "mallows"
 VERSION_TABLE = "alembic_version"
+OUR_MARK = "fit_chunks"
+"""A table that every revision has, and no other application."""
+ENCODINGS = ("UTF8", "SQL_ASCII")  # the latter stores bytes as they come
+OWN_PLACE = "give mallows a database of its own, or on Postgres a schema of its own"
 
 
 def open_database(settings: Settings) -> Database:
@@ -25,7 +29,8 @@ def open_database(settings: Settings) -> Database:
 def upgrade(database: Database) -> str | None:
     """Migrate if need be, and return the revision that the database had."""
     with database.read() as connection:
-        if _revision(connection) == HEAD:
+        _check_encoding(connection)
+        if revision_of(connection) == HEAD:
             return HEAD
 
     # Alembic is slow to import, and most starts do not need it.
@@ -40,19 +45,45 @@ def upgrade(database: Database) -> str | None:
         if not database.is_sqlite:
             connection.execute(text("SET LOCAL lock_timeout = 0"))
             connection.execute(text(f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})"))
-        revision = _revision(connection)
+        revision = revision_of(connection)
         if revision is not None and revision not in known:
             raise SetupError(
                 f"the database has revision {revision!r}, from a newer version of mallows; "
                 f"this version knows revisions up to {HEAD!r}, so upgrade mallows"
             )
         config.attributes["connection"] = connection
-        command.upgrade(config, HEAD)
+        try:
+            command.upgrade(config, HEAD)
+        except exc.DBAPIError as error:
+            if "already exists" not in (cause := str(error.orig).partition("\n")[0]):
+                raise
+            raise SetupError(
+                f"another application seems to use this database ({cause}); {OWN_PLACE}"
+            ) from None
+    if database.is_sqlite and revision not in (None, HEAD):
+        database.scrubber.scrub()  # revision 0001 left erased rows in the file
     return revision
 
 
-def _revision(connection: Connection) -> str | None:
-    if not inspect(connection).has_table(VERSION_TABLE):
+def revision_of(connection: Connection) -> str | None:
+    """None if mallows has never used this database."""
+    tables = inspect(connection).get_table_names()
+    if VERSION_TABLE not in tables:
         return None
+    if OUR_MARK not in tables:
+        raise SetupError(
+            f"another application uses this database (its table {VERSION_TABLE} is not ours); "
+            f"{OWN_PLACE}"
+        )
     revision: str | None = connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}"))
     return revision
+
+
+def _check_encoding(connection: Connection) -> None:
+    if connection.dialect.name == "postgresql":
+        encoding = connection.scalar(text("SHOW server_encoding"))
+        if encoding not in ENCODINGS:
+            raise SetupError(
+                f"the database's encoding is {encoding}, which cannot hold every id and title; use "
+                "one made with CREATE DATABASE … ENCODING 'UTF8' TEMPLATE template0"
+            )

@@ -5,79 +5,79 @@ from collections.abc import Collection
 from sqlalchemy import ColumnElement, Connection, Table, delete, exists, update
 
 from mallows_service.errors import NotFoundError
-from mallows_service.storage import rules
+from mallows_service.schemas.kinds import KINDS, RANKINGS, Kind
+from mallows_service.storage import labels
+from mallows_service.storage.counts import count_changes
 from mallows_service.storage.database import Database
 from mallows_service.storage.filters import matching
 from mallows_service.storage.sql import among, listed
 from mallows_service.storage.tables import (
+    STATEMENTS,
     catalogue,
-    comparisons,
     items,
     ranked_items,
     rankings,
-    ratings,
     users,
 )
 
-STATEMENTS = (ratings, comparisons, rankings)
-
 
 def remove_statements(
-    database: Database, tables: Collection[Table], user: str, item: str | None = None
+    database: Database, kinds: Collection[Kind], user: str, item: str | None = None
 ) -> int:
     """Remove a user's statements of these kinds, or only what they say about one item."""
     with database.write() as connection:
-        keys = rules.touch_users(connection, [user]).values()
-        removed = 0
-        for table in tables:
-            if table is rankings:
-                places = len(_delete(connection, ranked_items, user, item))
-                removed += min(places, 1)
-            else:
-                removed += len(_delete(connection, table, user, item))
-        _drop_empty(connection, keys)
-        rules.count_changes(connection, removed)
-    return removed
+        labels.lock_user(connection, user)
+        return remove_within(connection, kinds, user, item)
 
 
 def erase_user(database: Database, user: str) -> int:
-    return remove_statements(database, STATEMENTS, user)
+    removed = remove_statements(database, KINDS.values(), user)
+    if database.is_sqlite:
+        database.scrubber.scrub()  # even if nothing was left, for what they had removed before
+    return removed
 
 
 def remove_item(database: Database, item: str) -> int:
     """Remove an item and all that was said of it. In a top list it leaves an unknown place."""
     with database.write() as connection:
-        rules.exclude_writers(connection)
-        version = rules.next_catalogue_version(connection)
-        if not rules.keys_of(connection, items, [item]):
+        labels.exclude_writers(connection)
+        version = labels.next_catalogue_version(connection)
+        if not labels.keys_of(connection, items, [item]):
             raise NotFoundError(f"there is no item {item!r}")
-        owners = [
-            key
-            for table in (ratings, comparisons, ranked_items)
-            for key in _delete(connection, table, None, item)
-        ]
+        removed = remove_within(connection, KINDS.values(), None, item)
         connection.execute(delete(items).where(items.c.id == item))
         connection.execute(update(catalogue).values(last_removal=version))
-        touched = update(users).where(among(connection.dialect.name, users.c["key"], "keys"))
-        connection.execute(touched.values(version=rules.new_version()), {"keys": listed(owners)})
-        _drop_empty(connection, owners)
-        rules.count_changes(connection, len(owners))
-    return len(owners)
+    return removed
 
 
-def _delete(connection: Connection, table: Table, user: str | None, item: str | None) -> list[int]:
-    """The user key of each row that was deleted."""
-    statement = delete(table).where(*matching(table, user, item)).returning(table.c.user_key)
-    return list(connection.scalars(statement))
+def remove_within(
+    connection: Connection, kinds: Collection[Kind], user: str | None, item: str | None
+) -> int:
+    """Returns how many statements are gone or, being rankings, are shorter."""
+    owners = set() if user is None else set(labels.keys_of(connection, users, [user]).values())
+    whole = shortened = 0
+    for kind in kinds:
+        table = ranked_items if kind is RANKINGS else STATEMENTS[kind.name]
+        statement = delete(table).where(*matching(table, user, item)).returning(table.c.user_key)
+        keys = list(connection.scalars(statement))
+        owners.update(keys)
+        if kind is RANKINGS:
+            shortened = len(set(keys))
+        else:
+            whole += len(keys)
 
+    def theirs(key: ColumnElement[int]) -> ColumnElement[bool]:
+        return among(connection.dialect.name, key, "keys")
 
-def _drop_empty(connection: Connection, user_keys: Collection[int]) -> None:
-    """A ranking exists only while it has items, and a user only while they have statements."""
-
-    def drop(table: Table, key: ColumnElement[int], holders: Collection[Table]) -> None:
+    def drop_empty(table: Table, key: ColumnElement[int], holders: Collection[Table]) -> int:
         empty = (~exists().where(holder.c.user_key == key) for holder in holders)
-        statement = delete(table).where(among(connection.dialect.name, key, "keys"), *empty)
-        connection.execute(statement, {"keys": listed(list(user_keys))})
+        return connection.execute(delete(table).where(theirs(key), *empty), parameters).rowcount
 
-    drop(rankings, rankings.c.user_key, [ranked_items])
-    drop(users, users.c["key"], STATEMENTS)
+    # A ranking exists only while it has items, and a user only while they have statements.
+    parameters = {"keys": listed(list(owners))}
+    emptied = drop_empty(rankings, rankings.c.user_key, [ranked_items])
+    drop_empty(users, users.c["key"], STATEMENTS.values())
+    touch = update(users).where(theirs(users.c["key"])).values(version=labels.new_version())
+    connection.execute(touch, parameters)
+    count_changes(connection, whole + shortened, rows=-whole - emptied)
+    return whole + shortened

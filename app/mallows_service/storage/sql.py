@@ -1,6 +1,6 @@
 """The few pieces of SQL that differ between SQLite and Postgres."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
 from functools import cache
 from typing import Any
@@ -14,6 +14,7 @@ from sqlalchemy import (
     Double,
     Insert,
     Table,
+    TableValuedAlias,
     Text,
     bindparam,
     cast,
@@ -61,7 +62,15 @@ def among(dialect: str, column: ColumnElement[Any], name: str) -> ColumnElement[
     return column == func.any(cast(func.array(texts), ARRAY(column.type.as_generic())))
 
 
-def listed(values: Sequence[Any]) -> str:
+def pairs(dialect: str, name: str) -> TableValuedAlias:
+    """A table of `key` and `value`, from a dictionary that is bound to `name` as `listed(…)`."""
+    given = bindparam(name, type_=Text)
+    if dialect == "sqlite":
+        return func.json_each(given).table_valued("key", "value")
+    return func.json_each_text(cast(given, postgresql.JSON)).table_valued("key", "value")
+
+
+def listed(values: Collection[Any]) -> str:
     """One JSON parameter, since both databases limit how many a statement may have."""
     return to_json(values).decode()
 

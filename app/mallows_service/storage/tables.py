@@ -2,8 +2,11 @@
 
 `id` is the caller's text, and `key` our number for it, which is never reused. Times are Unix
 seconds. Statements have one index and no foreign keys, since either would halve the speed of an
-import; `storage.removal` keeps them consistent instead.
+import; `storage.removal` keeps them consistent instead. A column `x_key` holds a key of the table
+`LABELS["x_key"]`.
 """
+
+from typing import Any
 
 from sqlalchemy import (
     JSON,
@@ -12,14 +15,15 @@ from sqlalchemy import (
     Column,
     Double,
     ForeignKey,
+    Index,
     Integer,
     LargeBinary,
     MetaData,
     Table,
     Text,
-    UniqueConstraint,
     false,
     select,
+    text,
 )
 
 metadata = MetaData()
@@ -35,6 +39,8 @@ users = Table(
     Column("id", IdText, nullable=False, unique=True),
     # Drawn at random by each write, so an erased user who returns never meets an old cache entry.
     Column("version", BigInteger, nullable=False),
+    # About the time of their newest statement, by which recent rows are found without a scan.
+    Column("newest", Double, nullable=False, server_default="0", index=True),
     sqlite_autoincrement=True,
 )
 
@@ -52,11 +58,57 @@ items = Table(
     sqlite_autoincrement=True,
 )
 
-catalogue = Table(  # one row
+event_types = Table(
+    "event_types",
+    metadata,
+    Column("key", Key, primary_key=True),
+    Column("id", IdText, nullable=False, unique=True),
+)
+
+LABELS = {
+    "user_key": users,
+    "item_key": items,
+    "winner_key": items,
+    "loser_key": items,
+    "type_key": event_types,
+}
+
+
+def _only_row() -> Column[int]:
+    """Postgres refuses to update a published table that has no primary key."""
+    return Column("slot", Integer, primary_key=True, autoincrement=False, server_default="0")
+
+
+def _log(name: str, *said: Column[Any]) -> Table:
+    """A table that keeps every row, each user's in the order of time."""
+    has_origin = text("origin <> 0")
+    return Table(
+        name,
+        metadata,
+        Column("user_key", BigInteger, primary_key=True),
+        Column("timestamp", Double, primary_key=True),
+        Column("position", BigInteger, primary_key=True),  # at one time, the higher is the newer
+        *said,
+        # What a row that we dated is known by if it comes again: the future time that it claimed,
+        # or the fingerprint of its request. Otherwise 0.
+        Column("origin", Double, nullable=False),
+        Index(
+            f"ix_{name}_origin",
+            "user_key",
+            "origin",
+            sqlite_where=has_origin,
+            postgresql_where=has_origin,
+        ),
+        sqlite_with_rowid=False,
+    )
+
+
+catalogue = Table(
     "catalogue",
     metadata,
     Column("version", BigInteger, nullable=False),
     Column("last_removal", BigInteger, nullable=False),
+    _only_row(),
 )
 
 ratings = Table(
@@ -69,15 +121,17 @@ ratings = Table(
     sqlite_with_rowid=False,
 )
 
-comparisons = Table(
+comparisons = _log(
     "comparisons",
-    metadata,
-    Column("key", Key, primary_key=True),  # of two at the same time, the higher is the newer
-    Column("user_key", BigInteger, nullable=False),
     Column("winner_key", BigInteger, nullable=False),
     Column("loser_key", BigInteger, nullable=False),
-    Column("timestamp", Double, nullable=False),
-    UniqueConstraint("user_key", "winner_key", "loser_key"),
+    Column("tie", Boolean, nullable=False),
+)
+
+events = _log(
+    "events",
+    Column("item_key", BigInteger, nullable=False),
+    Column("type_key", BigInteger, nullable=False),
 )
 
 rankings = Table(
@@ -94,16 +148,28 @@ ranked_items = Table(
     metadata,
     Column("user_key", BigInteger, primary_key=True),
     Column("item_key", BigInteger, primary_key=True),
-    Column("place", Integer, nullable=False),  # from 1; a place that is not known has no row
+    # From 1. Tied items share one, and a place that is not known has no row.
+    Column("place", Integer, nullable=False),
     sqlite_with_rowid=False,
 )
 
-# Their sum counts every change to statements. With one row, Postgres writers would queue for it.
+STATEMENTS = {table.name: table for table in (ratings, comparisons, rankings, events)}
+"""By the name of their kind."""
+
+# Totals are spread over several rows. With one, Postgres writers would queue for it.
 changes = Table(
     "changes",
     metadata,
     Column("slot", Integer, primary_key=True, autoincrement=False),
-    Column("count", BigInteger, nullable=False),
+    Column("count", BigInteger, nullable=False),  # statements ever stored, replaced or removed
+    Column("rows", BigInteger, nullable=False, server_default="0"),  # stored, less those removed
+)
+
+probes = Table(  # written and emptied to see that the database takes writes
+    "probes",
+    metadata,
+    Column("data", LargeBinary, nullable=False),
+    Column("key", Key, primary_key=True),
 )
 
 secrets = Table(
@@ -123,6 +189,7 @@ fits = Table(
     Column("options", JSON, nullable=False),  # only those given, since giving one selects a model
     Column("automatic", Boolean, nullable=False),
     Column("changes", BigInteger, nullable=False),  # how many the store had seen at the start
+    Column("rows", BigInteger, nullable=False, server_default="0"),  # and how many it held
     Column("created_at", Double, nullable=False),
     # The present attempt
     Column("attempts", Integer, nullable=False, server_default="0"),
@@ -139,6 +206,7 @@ fits = Table(
     Column("users", BigInteger),
     Column("items", BigInteger),
     Column("diagnostics", JSON(none_as_null=True)),
+    Column("results", JSON(none_as_null=True)),
     Column("error", Text),
     Column("note", Text),
     Column("finished_at", Double),
@@ -153,11 +221,12 @@ fit_chunks = Table(
     Column("data", LargeBinary, nullable=False),
 )
 
-active_fit = Table(  # one row
+active_fit = Table(
     "active_fit",
     metadata,
     Column("fit_id", BigInteger),
     Column("pinned", Boolean, nullable=False),
+    _only_row(),
 )
 
 ACTIVE_FIT_ID = select(active_fit.c.fit_id).scalar_subquery()

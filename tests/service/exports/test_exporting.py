@@ -75,5 +75,5 @@ def test_an_export_that_is_cut_short_or_too_new_is_refused(source, database):
     with pytest.raises(InvalidError, match="cut short"):
         load(database, "".join(whole.splitlines(keepends=True)[:5]))
     with pytest.raises(InvalidError, match="newer version"):
-        load(database, whole.replace('"mallows_export":1', '"mallows_export":2'))
+        load(database, whole.replace('"mallows_export":2', '"mallows_export":3'))
     assert load(database, exported(database)).read == 0

@@ -7,9 +7,9 @@ from sqlalchemy import select
 
 from mallows_service.errors import InvalidError
 from mallows_service.imports.loader import spool
-from mallows_service.schemas.statements import NewComparison, NewRanking, NewRating
+from mallows_service.schemas.kinds import KINDS
 from mallows_service.storage import tables
-from mallows_service.storage.rules import total_changes
+from mallows_service.storage.counts import total_changes
 from mallows_service.storage.writing import Submission, store
 from tests.helpers.calls import get, prefer
 from tests.helpers.public_data import public_file
@@ -86,40 +86,31 @@ def test_a_failure_while_storing_undoes_all(database, monkeypatch):
     assert everything(database) == empty
 
 
+@pytest.mark.sqlite_only
+def test_an_item_twice_in_a_long_ranking_skips_that_ranking(database):
+    content = "user,item,rank\na,x,1\nb,x,1\nc,y,3\nc,x,1\nc,x,2\n"
+    with pytest.raises(InvalidError, match=r"line 6: .* 'c' has 'x' twice"):
+        load(database, content, kind="rankings")
+    report = load(database, content, kind="rankings", skip_bad_rows=True)
+    assert counts(report) == {"read": 5, "stored": 2, "skipped": 3}
+    assert [row.id for row in everything(database)[1]] == ["a", "b"]
+
+
 @pytest.mark.parametrize(
-    "content",
+    ("ranks", "top", "order_only"),
     [
-        "user,x,y,z\n1,2,1,3\n2,3,NA,1\n",
-        "Tasted by,Ann\nuser,x,y,z\n1,2,1,3\n2,3,,1\n",
-        "x,y,z\n2,1,3\n\n3,,1\n",
-        ",x,y,z,Comment\n1,2,1,3,fine\n2,3,,1,too long\n",
-        "user,item,rank\n1,x,2\n2,z,1\n1,y,1\n1,z,3\n2,x,3\n1,x,2\n",
-        "1 x 2\n1 y 1\n1 z 3\n2 z 1\n2 x 3\n",
-        json_lines(
-            {"user": 1, "items": ["y", "x", "z"], "top": True},
-            {"user": 2, "items": ["z", None, "x"], "top": True},
-        ),
-        json_lines({"x": 2, "y": 1, "z": 3}, {"x": 3, "z": 1}),
+        ("113", [["a", "b"], "c"], [["a", "b"], "c"]),
+        ("112", [["a", "b"], "c"], [["a", "b"], "c"]),
+        ("225", [None, ["a", "b"], None, "c"], [["a", "b"], "c"]),
+        ("313", ["b", None, ["a", "c"]], ["b", ["a", "c"]]),
     ],
 )
 @pytest.mark.sqlite_only
-def test_shapes_of_rankings(database, content):
-    expected = [("1", ["y", "x", "z"], True), ("2", ["z", None, "x"], True)]
-    load(database, content, kind="rankings")
-    assert stored(database, "rankings", "user", "items", "top") == expected
-    load(database, content, kind="rankings", order_only=True)
-    expected = [("1", ["y", "x", "z"], False), ("2", ["z", "x"], False)]
-    assert stored(database, "rankings", "user", "items", "top") == expected
-
-
-@pytest.mark.sqlite_only
-def test_a_clash_in_a_long_ranking_skips_that_ranking(database):
-    content = "user,item,rank\na,x,1\nb,x,1\na,y,1\nc,x,1\nc,x,2\n"
-    with pytest.raises(InvalidError, match=r"line 4: .* the rank 1 twice\nline 6: .* 'x' twice"):
-        load(database, content, kind="rankings")
-    report = load(database, content, kind="rankings", skip_bad_rows=True)
-    assert counts(report) == {"read": 5, "stored": 1, "skipped": 4}
-    assert [row.id for row in everything(database)[1]] == ["b"]
+def test_tied_items_take_a_place_each(database, ranks, top, order_only):
+    rows = [f"{u},{item},{rank}\n" for u in "uv" for item, rank in zip("abc", ranks, strict=True)]
+    for option, expected in (False, top), (True, order_only):
+        load(database, "user,item,rank\n" + "".join(rows), kind="rankings", order_only=option)
+        assert stored(database, "rankings", "items") == [(expected,)] * 2
 
 
 def test_files_and_requests_leave_the_same_store(database, monkeypatch):
@@ -132,20 +123,17 @@ def test_files_and_requests_leave_the_same_store(database, monkeypatch):
         own = {
             "ratings": {"item": items[0], "rating": float(rng.randrange(3))},
             "comparisons": {"winner": items[0], "loser": items[1]},
+            "events": {"item": items[0], "type": rng.choice(["view", "cart"])},
             "rankings": {"items": items, "top": rng.random() < 0.5},
         }
         return {"user": f"u{rng.randrange(12)}", "timestamp": 10**9 + rng.randrange(4)} | own[kind]
 
-    for kind, model in [
-        ("ratings", NewRating),
-        ("comparisons", NewComparison),
-        ("rankings", NewRanking),
-    ]:
+    for kind in list(KINDS)[:3]:
         for size in (8, 100, 100):
             rows = [draw(kind) for _ in range(size)]
             assert load(database, json_lines(*rows), kind=kind).read == size
-            twins = [model(**row | {"user": f"v{row['user'][1:]}"}) for row in rows]
-            store(database, [Submission(**{kind: twins})])
+            twins = [KINDS[kind].new(**row | {"user": f"v{row['user'][1:]}"}) for row in rows]
+            store(database, [Submission(KINDS[kind], twins)])
         found = stored(database, kind, *rows[0])
         found.sort(key=lambda row: row[:2])  # keeps the order of comparisons at one time
         by_file, by_request = ([(u[1:], *r) for u, *r in found if u[0] == c] for c in "uv")

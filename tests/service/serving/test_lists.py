@@ -6,6 +6,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from mallows_service.api.app import create_app
+from mallows_service.schemas.kinds import RATINGS
 from mallows_service.schemas.statements import NewRating
 from mallows_service.storage.writing import Submission, store
 from tests.helpers.calls import get, ids, post, prefer, problem, rank, rate, token_for
@@ -232,7 +233,7 @@ def test_a_list_that_raced_with_a_users_first_rating_does_not_outlive_their_eras
 
     async def rate_meanwhile(fit_id):
         rating = NewRating(user="new", item="a", rating=5)
-        store(fitted.app.state.database, [Submission(ratings=[rating])])
+        store(fitted.app.state.database, [Submission(RATINGS, [rating])])
         return await get_fit(fit_id)
 
     with monkeypatch.context() as patch:

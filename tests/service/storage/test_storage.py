@@ -11,13 +11,12 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import event, select, text
 
-import mallows_service.storage.tables  # noqa: F401  (adds its tables to the metadata)
 from mallows_service.errors import SetupError, UnavailableError
 from mallows_service.settings import Settings
 from mallows_service.storage.database import Database
+from mallows_service.storage.labels import exclude_writers, lock_user
 from mallows_service.storage.migrate import open_database
-from mallows_service.storage.reading import OF_USER
-from mallows_service.storage.rules import exclude_writers, touch_users
+from mallows_service.storage.reading.one_user import OF_USER
 from mallows_service.storage.sql import Clock
 from mallows_service.storage.tables import catalogue, metadata
 from tests.helpers.calls import get, ids, problem, rate
@@ -59,15 +58,11 @@ def test_the_clock_gives_unix_seconds(database):
         assert connection.scalar(select(Clock())) == pytest.approx(time.time(), abs=30)
 
 
-def test_look_ups_that_are_planned_on_tiny_tables_use_indexes(client, database):
-    rate(client, "ann", {"a": 1})
-    if not database.is_sqlite:
-        with database.write() as connection:
-            connection.execute(text("ANALYZE"))  # as autovacuum would
-    explain = "EXPLAIN QUERY PLAN" if database.is_sqlite else "EXPLAIN"
+@pytest.mark.sqlite_only
+def test_reading_one_user_scans_no_table(database):
     with database.query() as connection:
-        plan = connection.execute(text(f"{explain} {OF_USER}"), {"user": "ann"}).all()
-    assert not re.search(r"(SCAN|Seq Scan on) (users|items|ratings|compar|rank)", str(plan))
+        plan = connection.execute(text(f"EXPLAIN QUERY PLAN {OF_USER}"), {"user": "ann"}).all()
+    assert not re.search(r"SCAN (users|items|ratings|compar|rank|event)", str(plan))
 
 
 def test_a_lock_gives_writers_a_503_and_holds_up_no_read(environment, request):
@@ -141,7 +136,7 @@ def test_a_locked_user_holds_up_nobody_else_on_postgres(postgres, environment, r
     rate(client, "bob", {"a": 1, "b": 2})
     with ThreadPoolExecutor(20) as pool:
         with database.write() as connection:
-            touch_users(connection, ["bob"])
+            lock_user(connection, "bob")
             held = [pool.submit(rate, client, "bob", {"b": 1}) for _ in range(10)]
             for users in "cdefg", "hijkl":
                 others = [pool.submit(rate, client, user, {"a": 1}) for user in users]

@@ -11,7 +11,7 @@ from mallows_service.api.problems import documented
 from mallows_service.api.routing import caller_of, guarded_router, replies_of, writer_of
 from mallows_service.errors import NotFoundError
 from mallows_service.schemas.fields import TextId
-from mallows_service.schemas.items import Item, ItemPage, NewItem, NewItems
+from mallows_service.schemas.items import Item, ItemChanges, ItemPage, NewItem, NewItems
 from mallows_service.schemas.limits import MAX_QUERY_LENGTH, MAX_TAGS
 from mallows_service.schemas.statements import Removed, Stored
 from mallows_service.storage.database import Database
@@ -40,6 +40,13 @@ async def add_items(request: Request, body: NewItems) -> Stored:
     return Stored(received=len(body.items), stored=stored)
 
 
+@writers.patch("/items")
+async def change_items(request: Request, body: ItemChanges) -> Stored:
+    """As `POST /items`, but only the attributes that are named change, and null removes one."""
+    stored = await writer_of(request).run(_store, body.items, patch=True)
+    return Stored(received=len(body.items), stored=stored)
+
+
 @readers.get("/items")
 def list_items(
     request: Request, q: Words = "", tag: Tags = (), n: PageSize = 100, offset: Offset = 0
@@ -64,6 +71,6 @@ async def delete_item(request: Request, item: ItemInPath) -> Removed:
     return Removed(removed=await writer_of(request).run(remove_item, item))
 
 
-def _store(database: Database, items: list[NewItem]) -> int:
+def _store(database: Database, items: list[NewItem], patch: bool = False) -> int:
     with database.write() as connection:
-        return sum(store_items(connection, items))
+        return sum(store_items(connection, items, patch))

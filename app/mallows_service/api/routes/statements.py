@@ -1,111 +1,63 @@
-"""Storing, listing and removing what users said."""
+"""Storing, listing and removing what users said. Each kind has the same three routes."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Annotated, TypeVar
+from typing import Annotated, Any
 
 from fastapi import Query, Request
-from sqlalchemy import Connection, Table
 
 from mallows_service.api.auth import Role
-from mallows_service.api.parameters import UserInPath
 from mallows_service.api.routing import caller_of, database_of, guarded_router, writer_of
-from mallows_service.schemas.statements import (
-    ComparisonPage,
-    NewComparisons,
-    NewRankings,
-    NewRatings,
-    RankingPage,
-    RatingPage,
-    Removal,
-    Removed,
-    Selection,
-    Stored,
-)
-from mallows_service.storage import listing, removal, tables
+from mallows_service.errors import InvalidError
+from mallows_service.schemas.fields import Reply
+from mallows_service.schemas.kinds import KINDS, Kind
+from mallows_service.schemas.statements import Removal, Removed, Selection, Stored
+from mallows_service.storage.listing import list_statements
+from mallows_service.storage.removal import remove_statements
 from mallows_service.storage.writing import Submission
+
+MAX_TOKEN_ROWS = 1_000
 
 router = guarded_router(Role.USER, "statements")
 
-Selected = Annotated[Selection, Query()]
-Which = Annotated[Removal, Query()]
-Listed = TypeVar("Listed")
 
+def _add_routes(kind: Kind) -> None:
+    path, body_type = f"/{kind.name}", kind.batch
 
-@router.post("/ratings")
-async def add_ratings(request: Request, body: NewRatings) -> Stored:
-    """Store ratings, all or none. The newest rating of a pair wins; unknown items are created."""
-    return await _store(request, Submission(ratings=body.ratings))
-
-
-@router.get("/ratings")
-def list_ratings(request: Request, selection: Selected) -> RatingPage:
-    return _list(request, listing.list_ratings, selection)
-
-
-@router.delete("/ratings")
-async def delete_ratings(request: Request, which: Which) -> Removed:
-    return await _remove(request, tables.ratings, which)
-
-
-@router.post("/comparisons")
-async def add_comparisons(request: Request, body: NewComparisons) -> Stored:
-    """Store comparisons, all or none. Where they contradict, the newer overrule the older."""
-    return await _store(request, Submission(comparisons=body.comparisons))
-
-
-@router.get("/comparisons")
-def list_comparisons(request: Request, selection: Selected) -> ComparisonPage:
-    return _list(request, listing.list_comparisons, selection)
-
-
-@router.delete("/comparisons")
-async def delete_comparisons(request: Request, which: Which) -> Removed:
-    return await _remove(request, tables.comparisons, which)
-
-
-@router.post("/rankings")
-async def add_rankings(request: Request, body: NewRankings) -> Stored:
-    """Store rankings, all or none. A user has one: the newest."""
-    return await _store(request, Submission(rankings=body.rankings))
-
-
-@router.get("/rankings")
-def list_rankings(request: Request, selection: Selected) -> RankingPage:
-    return _list(request, listing.list_rankings, selection)
-
-
-@router.delete("/rankings")
-async def delete_rankings(request: Request, which: Which) -> Removed:
-    """Remove the user's ranking, or take one item out of it."""
-    return await _remove(request, tables.rankings, which)
-
-
-@router.delete("/users/{user:id}")
-async def delete_user(request: Request, user: UserInPath) -> Removed:
-    """Erase the user and all that they said. Stored fits hold nothing that is keyed to a user."""
-    return Removed(removed=await writer_of(request).run(removal.erase_user, user))
-
-
-async def _store(request: Request, submission: Submission) -> Stored:
-    caller = caller_of(request)
-    if caller.is_visitor:
-        caller.require_user(*submission.users())
-        submission = replace(submission, may_create_items=False)
-    return Stored(received=len(submission), stored=await writer_of(request).store(submission))
-
-
-def _list(
-    request: Request, read: Callable[[Connection, Selection], Listed], selection: Selection
-) -> Listed:
-    caller_of(request).require_user(selection.user)
-    with database_of(request).read() as connection:
-        return read(connection, selection)
-
-
-async def _remove(request: Request, table: Table, which: Removal) -> Removed:
-    caller_of(request).require_user(which.user)
-    removed = await writer_of(request).run(
-        removal.remove_statements, [table], which.user, which.item
+    @router.post(
+        path,
+        name=f"add_{kind.name}",
+        description=f"Store {kind.name}, all or none. {kind.rule} Unknown items are created.",
     )
-    return Removed(removed=removed)
+    async def add(request: Request, body: body_type) -> Stored:  # type: ignore[valid-type]
+        return await _store(request, kind, getattr(body, kind.name))
+
+    @router.get(path, name=f"list_{kind.name}", response_model=kind.page)
+    def list_(request: Request, selection: Annotated[Selection, Query()]) -> Reply:
+        caller_of(request).require_user(selection.user)
+        with database_of(request).read() as connection:
+            return list_statements(connection, kind, selection)
+
+    @router.delete(
+        path,
+        name=f"delete_{kind.name}",
+        description=f"Remove the user's {kind.name}, or only what they say about one item.",
+    )
+    async def delete(request: Request, which: Annotated[Removal, Query()]) -> Removed:
+        caller_of(request).require_user(which.user)
+        removed = await writer_of(request).run(remove_statements, [kind], which.user, which.item)
+        return Removed(removed=removed)
+
+
+for _kind in KINDS.values():
+    _add_routes(_kind)
+
+
+async def _store(request: Request, kind: Kind, rows: list[Any]) -> Stored:
+    caller = caller_of(request)
+    submission = Submission(kind, rows, by_token=caller.is_visitor)
+    if caller.is_visitor:
+        caller.require_user(*submission.cells["user"])
+        if len(submission.items) > MAX_TOKEN_ROWS * len(kind.item_fields):
+            raise InvalidError(
+                f"a user token may send at most {MAX_TOKEN_ROWS} rows, or ranked items, at a time"
+            )
+    return Stored(received=len(rows), stored=await writer_of(request).store(submission))

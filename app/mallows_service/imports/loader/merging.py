@@ -1,29 +1,27 @@
 """The one transaction of an import, by the rules that every writer follows."""
 
-import time
 from contextlib import suppress
 
 import numpy as np
 from sqlalchemy import Connection
 
 from mallows_service.errors import UnavailableError
-from mallows_service.imports.loader.numbering import Keys, keys_by_number
-from mallows_service.imports.loader.rankings import merge_rankings
+from mallows_service.imports.loader.rankings import rows_of_file
 from mallows_service.imports.loader.staging import Progress, Staged
-from mallows_service.imports.loader.statements import merge_statements
 from mallows_service.imports.report import ReportDraft
 from mallows_service.schemas.items import NewItem
-from mallows_service.storage import rules
+from mallows_service.schemas.kinds import RANKINGS
 from mallows_service.storage.database import Database
 from mallows_service.storage.items import store_items
-from mallows_service.storage.tables import comparisons, ranked_items, ratings
-
-TABLES = {"ratings": ratings, "comparisons": comparisons, "rankings": ranked_items}
+from mallows_service.storage.tables import STATEMENTS, event_types, items
+from mallows_service.storage.writing.numbering import give_keys
+from mallows_service.storage.writing.outcomes import OUTCOMES
+from mallows_service.storage.writing.write import Write
 
 # Postgres plans by statistics from before the import. If the tables were small then, it scans them
 # whole for each part, and the import takes quadratic time.
 _PLAN_FOR_GROWING_TABLES = "SET LOCAL enable_seqscan = off"
-_RENEW_STATISTICS = f"ANALYZE (SKIP_LOCKED) users, items, {', '.join(map(str, TABLES.values()))}"
+_RENEW_STATISTICS = f"ANALYZE (SKIP_LOCKED) users, items, ranked_items, {', '.join(STATEMENTS)}"
 MANY_ROWS = 10_000
 
 
@@ -31,27 +29,25 @@ def merge(database: Database, staged: Staged, draft: ReportDraft, progress: Prog
     with database.write() as connection:
         if not database.is_sqlite:
             connection.exec_driver_sql(_PLAN_FOR_GROWING_TABLES)
-        now = time.time()
-        users = rules.touch_users(connection, staged.stored_users)
+        write = Write(connection, database.settings.max_user_preferences, live=False)
+        write.lock_users(staged.newest)
         _merge_catalogue(connection, staged, draft)
-        items = rules.ensure_items(connection, staged.stored_items)
-        keys = Keys(keys_by_number(staged.users, users), keys_by_number(staged.items, items))
+        write.name(staged.used[items], staged.used[event_types])
+        keys = write.keys_for(staged.ids)
         for done, (kind, offset) in enumerate(staged.parts):
             progress("storing", done / len(staged.parts))
-            rows = keys.applied_to(staged.stash.get(offset))
-            if kind == "rankings":
-                merge_rankings(connection, rows, now, draft.of(kind))
-            else:
-                merge_statements(connection, TABLES[kind], rows, now, draft.of(kind))
-            theirs = np.unique(rows["user_key"]).tolist()
-            limit = database.settings.max_user_preferences
-            rules.check_user_limit(connection, TABLES[kind], theirs, limit)
+            rows = give_keys(staged.stash.get(offset), keys)
+            weights = rows_of_file(rows) if kind is RANKINGS else None
+            totals = np.bincount(write.merge(kind, rows), weights, len(OUTCOMES))
+            counts = draft.of(kind.name)
+            for outcome, total in zip(OUTCOMES, totals, strict=True):
+                setattr(counts, outcome, getattr(counts, outcome) + int(total))
+        write.finish()
 
-        written = {kind: c.stored + c.replaced for kind, c in draft.report().kinds.items()}
-        rules.count_changes(connection, sum(written.values()) - written.get("items", 0))
-        if not any(written.values()):
+        written = sum(c.stored + c.replaced for c in draft.report().kinds.values())
+        if not written:
             connection.rollback()  # not even a version moves, so cached lists stay good
-    if not database.is_sqlite and sum(written.values()) >= MANY_ROWS:
+    if not database.is_sqlite and written >= MANY_ROWS:
         # So that requests stop using such plans too. The import is stored whatever comes of this.
         with suppress(UnavailableError), database.write() as connection:
             connection.exec_driver_sql(_RENEW_STATISTICS)
@@ -59,11 +55,11 @@ def merge(database: Database, staged: Staged, draft: ReportDraft, progress: Prog
 
 def _merge_catalogue(connection: Connection, staged: Staged, draft: ReportDraft) -> None:
     for offset in staged.catalogue:
-        items = [NewItem.model_validate(fields) for fields in staged.stash.get(offset)]
-        created, changed = store_items(connection, items)
-        different = len({item.item for item in items})
+        given = [NewItem.model_validate(fields) for fields in staged.stash.get(offset)]
+        created, changed = store_items(connection, given)
+        different = len({item.item for item in given})
         counts = draft.of("items")
         counts.stored += created
         counts.replaced += changed
         counts.unchanged += different - created - changed
-        counts.repeated += len(items) - different
+        counts.repeated += len(given) - different

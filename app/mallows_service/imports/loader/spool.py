@@ -7,8 +7,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-Rows = NDArray[Any]
-"""A structured array whose `user` field numbers the users."""
+from mallows_service.storage.rows import Rows
 
 PART_ROWS = 250_000
 
@@ -55,9 +54,9 @@ class Spool:
         pieces: dict[int, list[int]] = {}
         for offset in self._offsets:
             rows = self._stash.get(offset)
-            rows["user"] = new_number[rows["user"]]
-            rows = rows.take(np.argsort(part_of_user[rows["user"]], kind="stable"))
-            parts, starts = np.unique(part_of_user[rows["user"]], return_index=True)
+            rows["user_key"] = new_number[rows["user_key"]]
+            rows = rows.take(np.argsort(part_of_user[rows["user_key"]], kind="stable"))
+            parts, starts = np.unique(part_of_user[rows["user_key"]], return_index=True)
             for part, piece in zip(parts.tolist(), np.split(rows, starts[1:]), strict=True):
                 pieces.setdefault(part, []).append(self._stash.put(piece))
         for part in sorted(pieces):
@@ -67,27 +66,7 @@ class Spool:
         if sum(map(len, self._waiting)):
             rows = np.concatenate(self._waiting)
             self._offsets.append(self._stash.put(rows))
-            counts = np.bincount(rows["user"], minlength=len(self._rows_of_user))
+            counts = np.bincount(rows["user_key"], minlength=len(self._rows_of_user))
             counts[: len(self._rows_of_user)] += self._rows_of_user
             self._rows_of_user = counts
         self._waiting = []
-
-
-def sorted_by(rows: Rows, *fields: str) -> Rows:
-    """A stable sort, in which an untimed row is the newest."""
-    return rows.take(np.lexsort([rows[field] for field in reversed(fields)]))
-
-
-def ends_run(rows: Rows, *fields: str) -> NDArray[np.bool_]:
-    """Which of the sorted rows is the last of those that agree in these fields."""
-    ends = np.ones(len(rows), bool)
-    ends[:-1] = np.logical_or.reduce([rows[field][:-1] != rows[field][1:] for field in fields])
-    return ends
-
-
-def table_of(**columns: NDArray[Any]) -> Rows:
-    size = len(next(iter(columns.values())))
-    rows = np.empty(size, [(name, column.dtype) for name, column in columns.items()])
-    for name, column in columns.items():
-        rows[name] = column
-    return rows

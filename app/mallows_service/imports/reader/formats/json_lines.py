@@ -14,7 +14,7 @@ from mallows_service.imports.reader.table import Block, Row, Table
 from mallows_service.imports.report import ReportDraft
 from mallows_service.schemas.imports import Kind
 
-EXPORT_MARK, EXPORT_VERSION, EXPORT_END = "mallows_export", 1, "end"
+EXPORT_MARK, EXPORT_VERSION, EXPORT_END = "mallows_export", 2, "end"
 OPENINGS = [[{EXPORT_MARK: version}] for version in range(1, EXPORT_VERSION + 1)]
 MAX_CELLS = 10_000_000
 """In one block, where a key of any object is a column of all."""

@@ -1,0 +1,100 @@
+"""Rows of numbers as structured arrays, whose fields are named after a table's columns."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import BigInteger, Boolean, ColumnElement, Double, Integer, Table
+
+Rows = NDArray[Any]
+Indexes = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+_TYPES = {BigInteger: np.int64, Integer: np.int32, Double: np.float64, Boolean: np.bool_}
+
+
+def type_of(columns: Iterable[ColumnElement[Any]]) -> np.dtype[Any]:
+    return np.dtype([(column.name, _TYPES[type(column.type)]) for column in columns])
+
+
+@cache
+def row_type(table: Table) -> np.dtype[Any]:
+    return type_of(table.c)
+
+
+def table_of(**columns: NDArray[Any]) -> Rows:
+    size = len(next(iter(columns.values())))
+    rows = np.empty(size, [(name, column.dtype) for name, column in columns.items()])
+    for name, column in columns.items():
+        rows[name] = column
+    return rows
+
+
+def order_by(rows: Rows, *fields: str) -> Indexes:
+    """A stable order, in which a row with no time is the newest."""
+    return np.lexsort([rows[field] for field in reversed(fields)])
+
+
+def sorted_by(rows: Rows, *fields: str) -> Rows:
+    return rows.take(order_by(rows, *fields))
+
+
+def ends_run(rows: Rows, *fields: str) -> Mask:
+    """Which of the sorted rows is the last of those that agree in these fields."""
+    ends = np.zeros(len(rows), bool)
+    ends[-1:] = True
+    for field in fields if len(rows) > 1 else ():
+        ends[:-1] |= rows[field][:-1] != rows[field][1:]
+    return ends
+
+
+def run_numbers(ends: Mask) -> Indexes:
+    """For each row, how many runs come before its own."""
+    numbers: Indexes = np.cumsum(ends) - ends
+    return numbers
+
+
+def run_starts(ends: Mask) -> Indexes:
+    """For each row, where its run starts."""
+    starts = np.zeros(len(ends), np.int64)
+    starts[1:] = np.arange(1, len(ends)) * ends[:-1]
+    return np.maximum.accumulate(starts)
+
+
+def distinct(rows: Rows, *fields: str) -> Rows:
+    """One row for each value of these fields, in their order."""
+    if len(rows) < 2:
+        return rows
+    rows = sorted_by(rows, *fields)
+    return rows[ends_run(rows, *fields)]
+
+
+def copy_numbers(rows: Rows, *fields: str) -> Indexes:
+    """For each row, how many before it agree with it in these fields."""
+    numbers = np.zeros(len(rows), np.int64)
+    if len(rows) > 1:
+        order = order_by(rows, *fields)
+        numbers[order] = np.arange(len(rows)) - run_starts(ends_run(rows.take(order), *fields))
+    return numbers
+
+
+def pair_off(new: Rows, old: Rows, fields: Sequence[str]) -> Indexes:
+    """For each new row, an old one that agrees with it in these fields, or -1.
+
+    No old row is used twice. Rows that are alike pair off in their order, and if there are more
+    old ones than new, the first of the old are left over.
+    """
+    partners = np.full(len(new), -1)
+    if not len(new) or not len(old):
+        return partners
+    both = table_of(**{field: np.concatenate((old[field], new[field])) for field in fields})
+    order = order_by(both, *fields)
+    run = run_starts(ends_run(both.take(order), *fields))
+    [places] = np.nonzero(order >= len(old))  # in each run, the new follow the old
+    n_new = np.bincount(run[places], minlength=len(both))[run[places]]
+    n_old = np.bincount(run)[run[places]] - n_new
+    paired = places - run[places] < 2 * n_old
+    partners[order[places[paired]] - len(old)] = order[(places - np.minimum(n_old, n_new))[paired]]
+    return partners
