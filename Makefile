@@ -19,11 +19,11 @@ lint: .venv/with-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Builds the wheel, and tries it in a clean environment.
+# Builds the wheel, and tries it in a clean environment: with ARGS=--lowest, at the lower bounds.
 wheel: .venv/with-dev
 	rm -rf dist
 	$(BIN)/python -m build --wheel
-	$(BIN)/python -m tests.helpers.check_install dist/*.whl
+	$(BIN)/python -m tests.helpers.check_install dist/*.whl $(ARGS)
 
 # Generates a client from the OpenAPI document, and compiles it. It needs npm.
 typescript: .venv/with-dev

@@ -1,6 +1,7 @@
 """Install the package into a clean environment outside the checkout, and use it there.
 
 python -m tests.helpers.check_install dist/*.whl
+python -m tests.helpers.check_install dist/*.whl --lowest
 python -m tests.helpers.check_install git+file://$PWD --python python3.13
 """
 
@@ -23,10 +24,27 @@ KEY = "a-key-for-the-install-check"
 # Everybody prefers earlier letters. User 0 has rated only the last two.
 RATINGS = [(u, item, -i) for u in range(20) for i, item in enumerate("abcde") if u or i > 2]
 EXPECTED = ["a", "b", "c"]
+# Quick tests that reach every dependency. The whole suite runs on the pinned versions.
+TESTS = ["service/api/test_guards.py", "service/imports/test_reading.py", "released"]
+TEST_TOOLS = ["pytest", "hypothesis", "openpyxl"]
 
 
 def run(*command):
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def lowest_versions():
+    """The least of each dependency that pyproject.toml allows, and the newest of theirs."""
+    uv = Path(sys.executable).with_name("uv")
+    options = ["--resolution", "lowest-direct", "--python", "venv/bin/python", "--quiet"]
+    run(uv, "pip", "compile", CHECKOUT / "pyproject.toml", *options, "--output-file", "lowest.txt")
+    return Path("lowest.txt")
+
+
+def check_with_tests(programs):
+    paths = [CHECKOUT / "tests" / path for path in TESTS]
+    options = ["-q", "-p", "no:cacheprovider"]
+    subprocess.run([programs / "pytest", *options, *paths], check=True)
 
 
 def check_contents(python):
@@ -73,20 +91,27 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", help="a wheel, or anything else that pip installs")
     parser.add_argument("--python", default=sys.executable)
-    parser.add_argument("--unpinned", action="store_true", help="take the newest dependencies")
+    versions = parser.add_mutually_exclusive_group()
+    versions.add_argument("--unpinned", action="store_true", help="take the newest dependencies")
+    versions.add_argument("--lowest", action="store_true", help="take the oldest that are allowed")
     options = parser.parse_args()
     source = Path(options.source).resolve() if Path(options.source).exists() else options.source
-    pins = [] if options.unpinned else ["--constraint", CHECKOUT / "constraints.txt"]
     for name in [name for name in os.environ if name.startswith(("MALLOWS_", "PYTHONPATH"))]:
         del os.environ[name]
     with tempfile.TemporaryDirectory(prefix="mallows-install-") as folder, chdir(folder):
         os.environ.update(MALLOWS_API_KEY=KEY, NUMBA_CACHE_DIR=f"{folder}/kernels")
         programs = Path(folder, "venv", "bin")
         run(options.python, "-m", "venv", "venv")
-        run(programs / "pip", "install", "--quiet", "--disable-pip-version-check", *pins, source)
+        pins = lowest_versions() if options.lowest else CHECKOUT / "constraints.txt"
+        install = [programs / "pip", "install", "--quiet", "--disable-pip-version-check"]
+        install += [] if options.unpinned else ["--constraint", pins]
+        run(*install, source)
         check_contents(programs / "python")
         check_commands(programs / "mallows")
         check_server(programs / "mallows")
+        if options.lowest:
+            run(*install, *TEST_TOOLS)
+            check_with_tests(programs)
         print(f"{options.source} works on {run(programs / 'python', '--version')}", end="")
 
 
