@@ -21,8 +21,12 @@ def _with_file(content, use):
         return use(Path(file.name))
 
 
-def read(content, most=1e9, **options):
+def read(content, **options):
     """The parsed rows as dictionaries, without the fields that are blank."""
+    return read_with_report(content, **options)[0]
+
+
+def read_with_report(content, most=1e9, **options):
     options, rows = ImportOptions(**options), []
     draft = ReportDraft(options.skip_bad_rows)
     for batch in _with_file(content, lambda path: list(read_file(path, options, most, draft))):
@@ -30,7 +34,7 @@ def read(content, most=1e9, **options):
             named = zip(batch.columns, cells, strict=True)
             rows.append({name: cell for name, cell in named if cell not in (None, math.nan)})
     draft.require_storable()
-    return rows
+    return rows, draft.report()
 
 
 def load(database, content, **options):
@@ -50,7 +54,7 @@ def stored(database, kind, *fields):
 def counts(report):
     """The counts that are not zero."""
     return report.model_dump(
-        exclude={"kinds", "read_as", "problems", "ignored"}, exclude_defaults=True
+        exclude={"kinds", "read_as", "problems", "ignored", "notes"}, exclude_defaults=True
     )
 
 

@@ -2,6 +2,8 @@
 
 MAX_ROW_BYTES = 16 << 20
 """Room for the longest ranking of the longest ids."""
+MAX_DOCUMENT_BYTES = 64 << 20
+"""A JSON array, which is parsed whole."""
 MAX_COLUMNS = 50_010
 MAX_EXPANSION = 200
 """How many times its size a compressed file may unpack to."""

@@ -1,12 +1,18 @@
-"""The account that an import keeps of its rows."""
+"""The account that an import keeps of its rows.
 
-from collections.abc import Iterable
+Messages name an option in backticks as a query spells it, such as `kind=events`. The command line
+turns those into its flags.
+"""
+
+from collections.abc import Iterable, Sequence
 
 from mallows_service.errors import InvalidError
 from mallows_service.schemas.imports import Counts, ImportReport, Kind, LineNote
 
 MAX_NOTES = 100
 MAX_NAMED = 5
+MAX_BAD_START = 10_000
+"""A file that starts with so many bad rows is being misread, and counting on would tell nothing."""
 
 
 def shown(cell: object) -> str:
@@ -19,10 +25,25 @@ def shown_row(cells: Iterable[object]) -> str:
     return shown(" ".join(str(cell) for cell in cells if cell not in ("", None)))
 
 
+def shown_list(cells: Sequence[object]) -> str:
+    more = f" and {len(cells) - MAX_NAMED} more" * (len(cells) > MAX_NAMED)
+    return ", ".join(map(shown, cells[:MAX_NAMED])) + more
+
+
+class BadRowsError(InvalidError):
+    """Some rows are bad. Nothing was stored."""
+
+    first: Sequence[LineNote] = ()
+    bad = good = 0
+
+
 class ReportDraft:
     def __init__(self, skip_bad_rows: bool) -> None:
         self._skip_bad_rows = skip_bad_rows
         self._report = ImportReport()
+        self._kindless = Counts()
+        self.unanswered = 0
+        """Rows that rightly hold no rating or rank, and count under no heading."""
         self.may_be_empty = False
         """Only an export can vouch that it has no rows on purpose."""
 
@@ -30,36 +51,58 @@ class ReportDraft:
         return self._report.kinds.setdefault(kind, Counts())
 
     def describe(self, reading: str) -> None:
-        if reading not in self._report.read_as and len(self._report.read_as) < MAX_NOTES:
-            self._report.read_as.append(reading)
+        _add_once(self._report.read_as, reading)
+
+    def note(self, remark: str) -> None:
+        _add_once(self._report.notes, remark)
 
     def ignore(self, line: int, what: str) -> None:
         if len(self._report.ignored) < MAX_NOTES:
             self._report.ignored.append(LineNote(line=line, message=what))
 
-    def reject(self, kind: Kind, line: int, cause: str, rows: int = 1) -> None:
-        """Note bad rows. Unless they may be skipped, a handful is enough to give up."""
-        self.of(kind).skipped += rows
+    def reject(self, kind: Kind | None, line: int, cause: str, rows: int = 1) -> None:
+        """Note bad rows that were counted as read, or else a line too damaged to have a kind."""
+        counts = self.of(kind) if kind else self._kindless
+        counts.read += 0 if kind else rows
+        counts.skipped += rows
         if len(self._report.problems) < MAX_NOTES:
             self._report.problems.append(LineNote(line=line, message=cause))
-        if len(self._report.problems) >= MAX_NAMED and not self._skip_bad_rows:
-            raise self._refusal()
+
+    def refuse_bad_start(self) -> None:
+        if not self._skip_bad_rows and not self._good() and self._total("skipped") > MAX_BAD_START:
+            raise self._refusal(f"None of the first {self._total('skipped'):,} rows is good.")
 
     def require_storable(self) -> None:
         """Refuse a file with no good rows, or with bad ones unless they may be skipped."""
-        any_good = any(counts.read > counts.skipped for counts in self._report.kinds.values())
-        if self._report.problems and not (self._skip_bad_rows and any_good):
-            raise self._refusal()
-        if not any_good and not self.may_be_empty:
+        if self._report.problems and not (self._skip_bad_rows and self._good()):
+            raise self._refusal(f"Bad rows: {self._total('skipped'):,} of {self._total('read'):,}.")
+        if not self._good() and not self.may_be_empty:
             raise InvalidError("the file has no rows of data")
 
     def report(self) -> ImportReport:
-        kinds = self._report.kinds.values()
-        totals = {name: sum(getattr(kind, name) for kind in kinds) for name in Counts.model_fields}
-        return self._report.model_copy(update=totals)
+        totals = {name: self._total(name) for name in Counts.model_fields}
+        if self.unanswered:
+            self.note(f"Rows with no answer, left out: {self.unanswered:,}.")
+        return self._report.model_copy(update=totals | {"problems": self._problems()})
 
-    def _refusal(self) -> InvalidError:
-        first = sorted(self._report.problems, key=lambda note: note.line)[:MAX_NAMED]
-        causes = "".join(f"line {note.line}: {note.message}\n" for note in first)
-        advice = "" if self._skip_bad_rows else " To keep the good rows, use skip-bad-rows."
-        return InvalidError(f"{causes}Nothing was stored.{advice}")
+    def _total(self, heading: str) -> int:
+        return sum(getattr(c, heading) for c in (self._kindless, *self._report.kinds.values()))
+
+    def _good(self) -> int:
+        return self._total("read") - self._total("skipped")
+
+    def _problems(self) -> list[LineNote]:
+        return sorted(self._report.problems, key=lambda note: note.line)
+
+    def _refusal(self, summary: str) -> BadRowsError:
+        first = self._problems()
+        causes = "".join(f"line {note.line}: {note.message}\n" for note in first[:MAX_NAMED])
+        advice = " To keep the good rows, use `skip_bad_rows=true`." * (self._good() > 0)
+        error = BadRowsError(f"{causes}{summary} Nothing was stored.{advice}")
+        error.first, error.bad, error.good = first, self._total("skipped"), self._good()
+        return error
+
+
+def _add_once(remarks: list[str], remark: str) -> None:
+    if remark not in remarks and len(remarks) < MAX_NOTES:
+        remarks.append(remark)

@@ -4,16 +4,17 @@ from typing import Literal
 
 from pydantic import Field
 
-from mallows_service.schemas.fields import Reply, Schema, TextId
+from mallows_service.schemas.fields import Reply, Schema, Text, TextId
+from mallows_service.schemas.problems import Problem
 
 Kind = Literal["ratings", "items", "comparisons", "rankings", "events"]
 
 
 class ImportOptions(Schema):
-    """Most files need only `kind`. The rest settle what a file leaves open."""
+    """Most files need none of these. They settle what a file leaves open."""
 
     kind: Kind | None = None
-    """What the rows are. The default is ratings; an export or a MovieLens zip says so itself."""
+    """What the rows are. By default the columns tell, and rows with no header are ratings."""
     skip_bad_rows: bool = False
     """Store the good rows and report the others. By default one bad row stops everything."""
     columns: TextId | None = None
@@ -21,13 +22,23 @@ class ImportOptions(Schema):
     attributes: TextId | None = None
     """Columns of an item file to keep as attributes, with commas between."""
     likes: bool = False
-    """Every row is a rating of 1, so no rating column is needed."""
+    """Every row is an event of type `like`."""
+    type: TextId | None = None
+    """Every row is an event of this type, such as `purchase`."""
+    user: TextId | None = None
+    """Whose the rows are, in a file of one person's."""
+    missing: TextId | None = None
+    """Values that mean no rating or no rank, with commas between, such as `-1`."""
+    item_columns: Text | None = None
+    """With a row for each person, the columns that hold the answers: `Tea,Cola` or `Q1_*`."""
     order_only: bool = False
     """Ranks give only the order of the ranked items, not their places among all items."""
     header: bool | None = None
     """Whether a row names the columns."""
     separator: Literal[",", ";", "|", "::", "tab", "space"] | None = None
     """What stands between cells."""
+    quotes: bool | None = None
+    """Whether quotes enclose cells, rather than being part of their text."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark."""
     dates: Literal["day-first", "month-first"] | None = None
@@ -67,3 +78,15 @@ class ImportReport(Counts):
     """The first skipped rows, each with its cause."""
     ignored: list[LineNote] = Field([])
     """The first titles and footers that were passed over."""
+    notes: list[str] = Field([])
+    """What deserves a look, such as columns that were left out."""
+
+
+class ImportProblem(Problem):
+    """Why a file was refused. The counts are 0 if the fault is not in single rows."""
+
+    bad_rows: list[LineNote] = Field([])
+    """The first 100, each with its cause."""
+    bad_row_count: int = 0
+    good_row_count: int = 0
+    """How many rows `skip_bad_rows` would keep."""

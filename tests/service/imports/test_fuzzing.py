@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from mallows_service.errors import InvalidError, TooLargeError
 from mallows_service.imports.loader.spool import Stash
 from mallows_service.imports.loader.staging import stage
-from mallows_service.imports.reader.names import FIELDS
+from mallows_service.imports.reader.layouts.names import FIELDS
 from mallows_service.imports.reader.reading import read_file
 from mallows_service.imports.report import ReportDraft
 from mallows_service.schemas.imports import ImportOptions
@@ -61,19 +61,30 @@ VALUES = st.recursive(
     max_leaves=3,
 )
 HEADERS = st.lists(st.sampled_from(NAMES) | CELLS, max_size=5) | st.sampled_from(
-    [list(fields[:size]) for fields in FIELDS.values() for size in (3, 4, 6)] + [["user", "items"]]
+    [list(fields[:size]) for fields in FIELDS.values() for size in (3, 4, 6)]
+    + [
+        ["user", "items"],
+        ["user", "1st", "2nd"],
+        ["a", "b", "winner"],
+        ["Timestamp", "q [a]", "q [b]"],
+    ]
 )
 OPTIONS = st.fixed_dictionaries(
-    {"kind": st.sampled_from(list(FIELDS)), "skip_bad_rows": st.booleans()}
+    {"kind": st.sampled_from([None, *FIELDS]), "skip_bad_rows": st.booleans()}
 ) | st.fixed_dictionaries(
-    {"kind": st.sampled_from(list(FIELDS))},
+    {"kind": st.sampled_from([None, *FIELDS])},
     optional={
-        **dict.fromkeys(["header", "likes", "order_only", "skip_bad_rows"], st.booleans()),
+        **dict.fromkeys(
+            ["header", "likes", "order_only", "quotes", "skip_bad_rows"], st.booleans()
+        ),
         "columns": st.sampled_from(
             ["user", "user=0", "item=9,user=a", "item,item", "items=2", "="]
         ),
         "attributes": st.sampled_from(NAMES),
         "encoding": st.sampled_from(["utf-8", "utf-16", "idna", "hex", "unicode_escape"]),
+        "missing": st.sampled_from(["0", "NA"]),
+        "user": st.just("ann"),
+        "item_columns": st.sampled_from(["*", "[", "a,b"]),
         "dates": st.just("day-first"),
     },
 )
@@ -86,7 +97,9 @@ def tables(draw):
         rows = st.lists(VALUES | CELLS, min_size=len(header), max_size=len(header))
         records = [dict(zip(header, row, strict=True)) for row in draw(st.lists(rows, max_size=4))]
         return json_lines(*records).encode()
-    rows = st.lists(CELLS, min_size=len(header), max_size=len(header)) | st.lists(CELLS, max_size=5)
+    full = {"min_size": len(header), "max_size": len(header)}
+    plain = st.permutations([str(n + 1) for n in range(len(header))])
+    rows = plain | st.lists(CELLS, **full) | st.lists(CELLS, max_size=5)
     mark = draw(st.sampled_from([",", ";", "\t", " ", "|", "::"]))
     return "\n".join(map(mark.join, [header, *draw(st.lists(rows, max_size=5))])).encode()
 
@@ -102,6 +115,7 @@ def damaged(draw):
 
 
 def check(content, options):
+    """Whether the file was taken."""
     options = ImportOptions(**options)
     draft = ReportDraft(options.skip_bad_rows)
     with tempfile.NamedTemporaryFile() as file, suppress(InvalidError, TooLargeError):
@@ -116,18 +130,28 @@ def check(content, options):
         report = draft.report()
         assert report.read == kept + report.repeated + report.skipped
         assert report.model_dump_json()
+        return True
+    return False
 
 
-@fuzzed
-@given(tables(), OPTIONS)
-def test_odd_tables(content, options):
-    check(content, options)
+def share_taken(files):
+    outcomes = []
+
+    @fuzzed
+    @given(files, OPTIONS)
+    def run(content, options):
+        outcomes.append(check(content, options))
+
+    run()
+    return sum(outcomes) / len(outcomes)
 
 
-@fuzzed
-@given(damaged(), OPTIONS)
-def test_damaged_files(content, options):
-    check(content, options)
+def test_odd_tables():
+    assert 0.03 < share_taken(tables()) < 0.97
+
+
+def test_damaged_files():
+    assert 0.03 < share_taken(damaged()) < 0.97
 
 
 IDS = st.text('ab07é ,;|:"#', min_size=1, max_size=5).map(lambda text: f"x{text}y")
@@ -145,4 +169,6 @@ IDS = st.text('ab07é ,;|:"#', min_size=1, max_size=5).map(lambda text: f"x{text
 def test_what_a_csv_writer_wrote_is_read_back(rows, separator, encoding, quoting):
     writer = csv.writer(out := io.StringIO(), delimiter=separator, quoting=quoting)
     writer.writerows([("user", "item", "rating"), *rows])
-    assert [tuple(row.values()) for row in read(out.getvalue().encode(encoding))] == rows
+    named = encoding if encoding == "latin-1" else None  # a heap of accents could be any script
+    read_back = read(out.getvalue().encode(encoding), encoding=named)
+    assert [tuple(row.values()) for row in read_back] == rows

@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from mallows_service.cli.imports import with_flags
 from mallows_service.imports.importing import import_file
 from mallows_service.schemas.imports import ImportOptions
 from tests.helpers.sample_files import workbook
@@ -17,6 +18,7 @@ def test_commands(mallows, tmp_path):
     refused = mallows("import", "-", input=RATINGS)
     assert (refused.returncode, refused.stdout) == (1, "")
     assert refused.stderr.startswith("Error: line 4: the rating 'bad' is not a number")
+    assert "use --skip-bad-rows." in refused.stderr
     skipped = mallows("import", "-", "--skip-bad-rows", input=RATINGS).stdout
     assert "Skipped line 4" in skipped
     assert "3 read, 2 stored" in skipped
@@ -26,6 +28,22 @@ def test_commands(mallows, tmp_path):
     assert backup.stat().st_mode & 0o777 == 0o600
     assert gzip.decompress(backup.read_bytes()).decode() == mallows("export").stdout
     assert json.loads(mallows("import", backup, "--json").stdout)["unchanged"] == 4
+
+
+def test_messages_name_flags_on_the_command_line():
+    message = "`kind=events`, `likes=true`, `header=false`, `missing=-1`, `item_columns=Q*`, `x`"
+    flags = "--kind events, --likes, --no-header, --missing=-1, --item-columns 'Q*', `x`"
+    assert with_flags(message) == flags
+
+
+@pytest.mark.sqlite_only
+def test_a_refusal_lists_bad_rows_and_counts_them_all(client):
+    refused = client.post("/admin/imports", content=RATINGS + "b,y,?\n" * 149 + "b,z,1\n")
+    problem = refused.json()
+    assert refused.headers["content-type"] == "application/problem+json"
+    assert (problem["bad_row_count"], problem["good_row_count"]) == (150, 3)
+    assert [row["line"] for row in problem["bad_rows"]] == list(range(4, 104))
+    assert problem["detail"].endswith("use `skip_bad_rows=true`.")
 
 
 def test_route(client):

@@ -2,13 +2,23 @@
 
 import bz2
 import gzip
+import json
 import lzma
 from datetime import datetime
+from decimal import Decimal
+from uuid import UUID
 
 import pytest
 
 from mallows_service.errors import InvalidError, TooLargeError
-from tests.helpers.sample_files import archive, json_lines, parquet, read, workbook
+from tests.helpers.sample_files import (
+    archive,
+    json_lines,
+    parquet,
+    read,
+    read_with_report,
+    workbook,
+)
 
 HEADER = "user,item,rating,timestamp\n"
 BODY = "José,007,2.5,1706178600\n12,Amélie,4,1706983509\n12,31,0.5,1699920001\n"
@@ -43,6 +53,9 @@ FORMS = {
     "joined files": "\ufeff" + CLEAN.replace("\n12,A", "\n\ufeff" + HEADER + "12,A"),
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
+    "fast bzip2": bz2.compress(CLEAN.encode(), 1),
+    "json array": json.dumps(ROWS),
+    "json array on many lines": json.dumps({"ratings": ROWS}, indent=2),
     "xz": lzma.compress(CLEAN.encode()),
     "zip": archive({"mine.txt": CLEAN, "__MACOSX/._mine.txt": "x"}),
     "json lines": json_lines(*ROWS).replace('"12"', "12").replace("\n", "\n\n"),
@@ -69,7 +82,7 @@ def test_workbook():
 
 def test_workbook_with_two_tables_needs_a_sheet():
     book = workbook(A=[HEADER.split(",")[:3]], B=[[], [], HEADER.split(",")[:3], [1, "#N/A", 3]])
-    with pytest.raises(InvalidError, match="sheet option: 'A', 'B'"):
+    with pytest.raises(InvalidError, match="`sheet`: 'A', 'B'"):
         read(book)
     with pytest.raises(InvalidError, match="line 4: the item '#N/A' is neither"):
         read(book, sheet="B")
@@ -85,13 +98,120 @@ def test_parquet():
 
 
 def test_an_accent_far_into_a_latin_1_file():
-    rows = read(("1,2,3\n" * 50_000 + "1,Amélie,4\n").encode("latin-1"))
+    rows, report = read_with_report(("1,2,4\n" * 50_000 + "1,Amélie,4\n").encode("latin-1"))
+    assert "taken for Windows-1252" in report.notes[0]
     assert (len(rows), rows[-1]["item"]) == (50_001, "Amélie")
 
 
-def test_other_encodings_are_named():
-    file = "item,title\n1,Война и мир\n".encode("cp1251")
-    assert read(file, kind="items", encoding="cp1251")[0]["title"] == "Война и мир"
+@pytest.mark.parametrize(
+    ("title", "encoding"),
+    [
+        ("Мёртвые души", "cp1251"),
+        ("Мёртвые души", "koi8_r"),
+        ("となりの猫", "shift_jis"),
+        ("城南旧事", "gbk"),
+    ],
+)
+def test_another_encoding_is_refused_until_it_is_named(title, encoding):
+    file = f"item,title\n1,{title}\n".encode(encoding)
+    with pytest.raises(InvalidError, match=r"line 2: .* `encoding="):
+        read(file)
+    assert read(file, encoding=encoding)[0]["title"] == title
+
+
+def test_one_bad_byte_is_named_and_garbles_nothing():
+    good = "0,Crème brûlée\n".encode() + b"1,Plain words in a title\n" * 29
+    with pytest.raises(InvalidError, match="line 32: this is not utf-8"):
+        read(b"item,title\n" + good + b"30,Cr\xe8me\n" + good)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_the_sample_may_end_inside_a_character(monkeypatch, encoding):
+    for size in range(60, 66):
+        monkeypatch.setattr("mallows_service.imports.reader.formats.text.SAMPLE_BYTES", size)
+        rows = read(("user,item,rating\n" + "é,ñ,1\n" * 20).encode(encoding))
+        assert rows == [{"user": "é", "item": "ñ", "rating": 1}] * 20
+
+
+@pytest.mark.parametrize("chunk", [8, 1 << 17])
+@pytest.mark.parametrize(
+    ("lines", "titles"),
+    [
+        ('1\t"Big\n2\tSmall\n3\tA 7"\n', ['"Big', "Small", 'A 7"']),
+        ('1\t"Slim" Jim\n2\t"A ""B"" C"\n', ['"Slim" Jim', 'A "B" C']),
+        ('1\t"Two\nlines"\n2\tOne\n', ["Two\nlines", "One"]),
+        ('1,"Slim" Jim\n2,"Salt, pepper"\n', ['"Slim" Jim', "Salt, pepper"]),
+        ('1,"Two\nlines, or so"\n2,"C:\\"\n', ["Two\nlines, or so", "C:\\"]),
+        ('"1";"Say \\"no\\""\n"2";"A; \\"B\\" C"\n', ['Say "no"', 'A; "B" C']),
+    ],
+)
+def test_ways_with_quotes(monkeypatch, lines, titles, chunk):
+    monkeypatch.setattr("mallows_service.imports.reader.formats.text.CHUNK", chunk)
+    header = "item" + next(mark for mark in lines if mark in ",;\t") + "title\n"
+    assert [row["title"] for row in read(header + lines)] == titles
+
+
+def test_an_option_settles_quotes():
+    file = 'item,title\n1,"a\n2,b\n3,c"\n'
+    assert [row["title"] for row in read(file, quotes=False)] == ['"a', "b", 'c"']
+    assert [row["title"] for row in read(file, quotes=True)] == ["a\n2,b\n3,c"]
+
+
+def test_parquet_ids_of_other_types():
+    import pyarrow
+
+    key = UUID(int=7)
+    file = parquet(
+        user=pyarrow.array([Decimal(120), Decimal(0), Decimal("1.5")], pyarrow.decimal128(38, 10)),
+        item=pyarrow.array([key.bytes] * 3, pyarrow.uuid()),
+        rating=[1, 2, 3],
+    )
+    assert [(row["user"], row["item"]) for row in read(file)] == [
+        (user, str(key)) for user in ("120", "0", "1.5")
+    ]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["Noir|Sci Fi", "Noir, Sci Fi", '{Noir,"Sci Fi"}', "['Noir', 'Sci Fi']", "['Noir' 'Sci Fi']"],
+)
+def test_spellings_of_tags(cell):
+    assert read(f"item\ttags\n1\t{cell}\n")[0]["tags"] == ["Noir", "Sci Fi"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["2.5", "3", "-1", "NA", "on request"], [2.5, 3, -1, None, "on request"]),
+        (["2,5", "1.234,5"], [2.5, 1234.5]),
+        (["007", "123"], ["007", "123"]),
+        (["1", "2", "3E+00", "12E3", "+4412"], [1, 2, 3, "12E3", "+4412"]),
+        (["1", "2", "1" * 18], [1, 2, "1" * 18]),
+        (["Acme", "None", "3"], ["Acme", "None", "3"]),
+    ],
+)
+def test_attributes_that_are_numbers_stay_numbers(cells, values):
+    rows = read("item;x\n" + "".join(f"i;{cell}\n" for cell in cells), attributes="x")
+    assert repr([row["attributes"].get("x") for row in rows]) == repr(values)
+
+
+def test_numbered_columns_may_be_a_header():
+    for file in ("0,1,2\n7,10,4\n", ",0,1,2\n0,7,10,4\n"):
+        assert read(file, header=True) == [{"user": "7", "item": "10", "rating": 4}]
+
+
+@pytest.mark.parametrize(
+    ("ratings", "lone"),
+    [("-1 1 2 3", "-1"), ("1 2 3 99", "99"), ("0 1 2 3", None), ("-1 1", None), ("1 4 5", None)],
+)
+def test_a_lone_rating_is_pointed_out_and_can_be_left_out(ratings, lone):
+    file = "user,item,rating\n" + "".join(f"a,b,{rating}.0\n" for rating in ratings.split())
+    notes = read_with_report(file)[1].notes
+    assert [f"`missing={lone}`" in note for note in notes] == ([True] if lone else [])
+    if lone:
+        rows, report = read_with_report(file, missing=lone)
+        assert [row["rating"] for row in rows] == [1, 2, 3]
+        assert report.notes == ["Rows with no answer, left out: 1."]
 
 
 @pytest.mark.parametrize(
@@ -108,6 +228,7 @@ def test_other_encodings_are_named():
         '"January 25, 2024 at 10:30 am"',
         '"Thu, 25 Jan 2024 10:30:00 GMT"',
         "Thu Jan 25 2024 11:30:00 GMT+0100",
+        "2024/01/25 11:30:00 AM GMT+1",
         "20240125103000",
         "45316.4375",
     ],
@@ -169,10 +290,6 @@ def test_a_sparse_last_row_is_no_footer():
     assert read("item,title\nx,Ex\n\nsku9\n", kind="items")[-1] == {"item": "sku9"}
 
 
-def test_likes():
-    assert read("user,item\na,b\n", likes=True) == [{"user": "a", "item": "b", "rating": 1}]
-
-
 TITLE = '"Great" Misérables, Les: Part 2 (1995)'
 FLAGS = "|".join("0000010010000000000")
 
@@ -215,7 +332,7 @@ def test_a_binary_file_that_is_refused_leaves_no_process_behind():
 def test_only_named_columns_become_attributes():
     file = "sku,name,year,cost\n7,Tea,1999,2\n8\n"
     assert read(file, kind="items", attributes="year") == [
-        {"item": "7", "title": "Tea", "attributes": {"year": "1999"}},
+        {"item": "7", "title": "Tea", "attributes": {"year": 1999}},
         {"item": "8", "attributes": {}},
     ]
 
@@ -225,11 +342,17 @@ REFUSALS = [
     (HEADER, {}, "no rows of data"),
     ("wer,gut,mies\nx,a,b\nx,b,c\ny,a,c\n", {"kind": "comparisons"}, "line 1: no column"),
     ("a,Heat\nb,Book\nc,Up\n", {"kind": "items"}, "line 1: this looks like data"),
-    (bytes(range(256)), {}, "not text"),
+    (bytes(range(256)), {}, "line 1: this is not .* text"),
     (gzip.compress(CLEAN.encode())[:-9], {}, "damaged or cut short"),
-    (archive({"a.csv": CLEAN, "b.csv": CLEAN}), {}, "sheet option: 'a.csv', 'b.csv'"),
+    (archive({"a.csv": CLEAN, "b.csv": CLEAN}), {}, "`sheet`: 'a.csv', 'b.csv'"),
     (b"PAR1\x15 and no more", {}, "the file is damaged"),
-    ('[{"user": 1}]', {}, "line 1: this is one JSON document"),
+    ('{\n"user": 1}', {}, "line 1: give the rows as an array"),
+    (json.dumps(ROWS)[:-1], {}, "not valid JSON"),
+    (json.dumps([*ROWS, 7]), {}, "entry 4 of the array"),
+    (CLEAN + "a,b,,1\n", {}, "line 5: the rating is missing; .* `missing=NA`"),
+    ("0,1,2\n7,10,4\n", {}, "line 1: .* `header=true`"),
+    ('item,tags\n1,"[{""id"": 3}]"\n', {}, "line 2: .* not a plain tag"),
+    (HEADER + 'a,"b,3,1\nc,d,3,1\ne,8",3,1\n', {}, "line 2: .* look like rows; .* `quotes=false`"),
     (json_lines(*ROWS) + '{"user": ', {}, "line 4: is not a JSON object"),
     (json_lines(ROWS[0] | {"user": True}), {}, "line 1: the user 'True' is neither"),
     (json_lines(ROWS[0] | {"item": [1]}), {}, "line 1: the item .* is neither text nor a number"),
@@ -243,28 +366,21 @@ REFUSALS = [
     (CLEAN + "Total,3,7,1\n", {}, "line 5: .* may be data or a total"),
     (CLEAN + '"a\nb",b,3,1\n' + "x" * 256 + ",b,3,1", {}, "line 5: .*control.*\nline 7: .* 255"),
     (CLEAN + '"a,b,3,1\n' + BODY, {"skip_bad_rows": True}, "line 5: a quote is not closed"),
-    (CLEAN.encode() + b"\xe9,b,3,1\n", {"encoding": "utf-8"}, "line 5: .* encoding option"),
+    (CLEAN.encode() + b"\xe9,b,3,1\n", {"encoding": "utf-8"}, "line 5: .* `encoding="),
     (CLEAN, {"encoding": "rot13"}, "not a text encoding"),
     (CLEAN + "a,9.78031E+12,3,1\n", {}, "line 5: .* a spreadsheet has rounded"),
-    ("a;b;1,234\n", {}, "line 1: .* decimal option"),
-    ("a;b;1.234\n", {}, "line 1: .* decimal option"),
+    ("a;b;1,234\n", {}, "line 1: .* `decimal=,`"),
+    ("a;b;1.234\n", {}, "line 1: .* `decimal=,`"),
     ("1,2,3,5\n1,3,4,0\n", {}, "line 1: there is no header"),
-    (HEADER + "a,b,1,01/02/2024\n", {}, "line 2: .* dates option"),
+    (HEADER + "a,b,1,01/02/2024\n", {}, "line 2: .* `dates=day-first`"),
     (HEADER + "a,b,1,01/25/2024\n", {"dates": "day-first"}, "line 2: .* other way round"),
     (HEADER + "a,b,1,March 2024\n", {}, "line 2: .* not a whole date"),
     (HEADER + "a,b,1,2024-01-25 10:30 IST\n", {}, "line 2: .* use an offset"),
     ("wer,was,note\na,b,3\n", {}, "line 1: no column .* is the user"),
     ("userId,customerId,item,rating\n", {}, "both 'userId' and 'customerId' could be the user"),
-    ("movieId,title\n1,Heat\n", {}, "if these are items"),
     (BODY + CLEAN, {}, "line 1: this looks like data"),
     (CLEAN, {"columns": "stars=rating"}, "ratings have no 'stars'"),
     ("user,a,b\nx,1,2\n", {"kind": "comparisons"}, "is the winner"),
-    ("a,b,c\n1,2,2\n", {"kind": "rankings"}, "line 2: 'b' and 'c' both have the rank 2"),
-    ("a,b,c\n1,2,7\n", {"kind": "rankings"}, "line 2: the rank 7 is past"),
-    ("user\nx\n", {"kind": "rankings"}, "is an item or a rank"),
-    ("a,b,a\n1,2,3\n", {"kind": "rankings"}, "two columns are named 'a'"),
-    ("1,2,3\n2,1,3\n", {"kind": "rankings"}, "line 1: .* header option"),
-    ("wer,a,b\nx,1,2\ny,2,1\n", {"kind": "rankings"}, "columns=user"),
 ]
 
 

@@ -1,30 +1,57 @@
 """POST /admin/imports."""
 
 import tempfile
+from http import HTTPStatus
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import Query, Request
+from fastapi import Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 from mallows_service.api.auth import Role
+from mallows_service.api.problems import MEDIA_TYPE
 from mallows_service.api.routing import database_of, guarded_router
-from mallows_service.errors import MalformedError, UnavailableError, UnsupportedError
+from mallows_service.errors import InvalidError, MalformedError, UnavailableError, UnsupportedError
 from mallows_service.imports import importing
 from mallows_service.imports.reader.formats.unpacking import check_size
-from mallows_service.schemas.imports import ImportOptions, ImportReport
+from mallows_service.imports.report import BadRowsError
+from mallows_service.schemas.imports import ImportOptions, ImportProblem, ImportReport
 
 CHILD_BYTES = 256_000
 """A smaller file is done before a process would have started."""
 FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+REFUSAL = {"schema": ImportProblem.model_json_schema(ref_template="#/components/schemas/{model}")}
+del REFUSAL["schema"]["$defs"]  # the document has them already
 
 router = guarded_router(Role.ADMIN, "imports", "/admin/imports")
 
 
-@router.post("", openapi_extra={"requestBody": {"required": True, "content": FILE}})
-async def import_file(request: Request, options: Annotated[ImportOptions, Query()]) -> ImportReport:
+@router.post(
+    "",
+    response_model=ImportReport,
+    responses={422: {"description": InvalidError.__doc__, "content": {MEDIA_TYPE: REFUSAL}}},
+    openapi_extra={"requestBody": {"required": True, "content": FILE}},
+)
+async def import_file(
+    request: Request, options: Annotated[ImportOptions, Query()]
+) -> ImportReport | Response:
     """Load the file that is the body, in any form that `mallows import` reads."""
+    try:
+        return await _import_body(request, options)
+    except BadRowsError as error:
+        problem = ImportProblem(
+            title=HTTPStatus(error.status).phrase,
+            status=error.status,
+            detail=str(error),
+            bad_rows=list(error.first),
+            bad_row_count=error.bad,
+            good_row_count=error.good,
+        )
+        return Response(problem.model_dump_json(), error.status, media_type=MEDIA_TYPE)
+
+
+async def _import_body(request: Request, options: ImportOptions) -> ImportReport:
     if request.headers.get("content-type", "").lower().startswith("multipart/"):
         raise UnsupportedError("send the file itself as the body, as in `curl --data-binary @FILE`")
     database = database_of(request)

@@ -1,21 +1,23 @@
 """From a file to batches of parsed rows. Nothing here needs a database."""
 
 from collections.abc import Generator, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import chain, compress, count
 from pathlib import Path
 from typing import Any
 
 from mallows_service.errors import InvalidError
-from mallows_service.imports.reader.cells.numbers import is_number
-from mallows_service.imports.reader.fields import fields_of
+from mallows_service.imports.reader.fields.choosing import Fields
 from mallows_service.imports.reader.formats.opening import tables_in
-from mallows_service.imports.reader.layout import Layout, find_layout, layout_of_names
-from mallows_service.imports.reader.names import Vocabulary
-from mallows_service.imports.reader.notes import is_remark, without_footers
-from mallows_service.imports.reader.table import Block, Row, Table, filled
-from mallows_service.imports.report import ReportDraft, shown_row
+from mallows_service.imports.reader.layouts.finding import find_layout
+from mallows_service.imports.reader.layouts.layout import Layout
+from mallows_service.imports.reader.layouts.names import Expected, Vocabulary
+from mallows_service.imports.reader.layouts.remarks import without_footers
+from mallows_service.imports.reader.rows import Columns, RowParser, without_header
+from mallows_service.imports.reader.scale import Scale
+from mallows_service.imports.reader.table import Block, Table
+from mallows_service.imports.report import ReportDraft, shown_list
 from mallows_service.schemas.imports import ImportOptions, Kind
 
 
@@ -23,6 +25,7 @@ from mallows_service.schemas.imports import ImportOptions, Kind
 class Batch:
     kind: Kind
     lines: list[int]
+    """One line may give several rows."""
     columns: dict[str, list[Any]]
     done: float
 
@@ -31,107 +34,80 @@ def read_file(
     path: Path, options: ImportOptions, most: float, draft: ReportDraft
 ) -> Generator[Batch]:
     """The rows whose cells all parse. The others go to `draft`."""
-    row_numbers = count(1)
+    row_numbers, scale = count(1), Scale()
+    kind = None  # a file that does not state its kinds has only one
     with closing(tables_in(path, options, most, draft)) as tables:
         for table in tables:
-            yield from _read_table(table, options, draft, row_numbers)
+            expected = Expected(table.kind or kind, options)
+            for batch in _read_table(table, expected, draft, row_numbers):
+                kind = batch.kind
+                scale.add(batch.columns.get("rating", ()))
+                draft.of(kind).read += len(batch.lines)
+                draft.refuse_bad_start()
+                yield batch
+    if warning := scale.warning():
+        draft.note(warning)
 
 
 def _read_table(
-    table: Table, options: ImportOptions, draft: ReportDraft, row_numbers: Iterator[int]
+    table: Table, expected: Expected, draft: ReportDraft, row_numbers: Iterator[int]
 ) -> Iterator[Batch]:
     blocks = (block for block in table.blocks if block.rows)
     if (head := next(blocks, None)) is None:
         return
-    vocabulary = Vocabulary(table.kind, options)
+    layout, titles, start = find_layout(table, head, expected)
     try:
-        if table.names is None:
-            layout = find_layout(head, vocabulary)
-        else:
-            layout = layout_of_names(table.names, vocabulary)
-        rows = _Rows(table, layout, head.rows[layout.start :], options, draft)
+        fields = Fields(table, layout, head.rows[start:], expected.options)
+        parser, constants = RowParser(layout, fields.parsed(), draft), fields.constants()
     except ValueError as error:
-        raise InvalidError(f"line {head.lines[0]}: {error}") from None
-    draft.describe(f"{table.kind} in {table.format}: {layout.describe()}")
+        raise InvalidError(f"line {head.lines[titles]}: {error}") from None
+    is_numbered = layout.kind != "items" and "user" not in {*layout.places, *constants}
+    _describe(table, layout, is_numbered, draft)
 
-    body: Iterator[Block]
-    body = chain([Block(head.lines[layout.start :], head.rows[layout.start :], head.done)], blocks)
+    body: Iterator[Block] = chain([Block(head.lines[start:], head.rows[start:], head.done)], blocks)
     if table.names is None:
-        rows.pass_over_titles(head)
-        least = 2 if layout.others else vocabulary.least  # a person may rank a single item
+        parser.pass_over_titles(head.lines[:titles], head.rows[:titles])
+        least = 2 if layout.spread else Vocabulary(layout.kind, expected.options).least
         body = without_footers(body, least, layout.width, draft)
     for block in body:
-        yield rows.parse(block, row_numbers)
+        if layout.header and table.names is None:
+            block = without_header(block, layout.header)
+        lines, columns = parser.parse(block.lines, block.rows)
+        if is_numbered:
+            numbers = dict(zip(block.lines, row_numbers, strict=False))
+            columns["user"] = [str(numbers[line]) for line in lines]
+        columns |= {name: [value] * len(lines) for name, value in constants.items()}
+        yield Batch(layout.kind, *_statements(lines, columns, layout, draft), block.done)
 
 
-class _Rows:
-    """Parses a block column by column, and row by row only if some row is out of the ordinary."""
+def _statements(
+    lines: list[int], columns: Columns, layout: Layout, draft: ReportDraft
+) -> tuple[list[int], Columns]:
+    """A row for each statement, where the file's rows hold several or none."""
+    if (votes := columns.pop("vote", None)) is not None:
+        for i, name in enumerate(("winner", "loser", "tie")):
+            columns[name] = [vote[i] for vote in votes]
+    if (rated := columns.pop("ratings", None)) is not None:
+        rows = [row for row, pairs in enumerate(rated) for _ in pairs]
+        columns = {name: [column[row] for row in rows] for name, column in columns.items()}
+        for i, name in enumerate(("item", "rating")):
+            columns[name] = [pair[i] for pair in chain.from_iterable(rated)]
+        return [lines[row] for row in rows], columns
+    nothing: dict[str, Any] = {"rating": None, "rank": 0}
+    if layout.is_survey:  # where people may pass over a question
+        nothing["items"] = []
+    for name in nothing.keys() & columns:
+        if nothing[name] in columns[name]:
+            said = [value != nothing[name] for value in columns[name]]
+            draft.unanswered += said.count(False)
+            lines = list(compress(lines, said))
+            columns = {name: list(compress(column, said)) for name, column in columns.items()}
+    return lines, columns
 
-    def __init__(
-        self,
-        table: Table,
-        layout: Layout,
-        sample: list[Row],
-        options: ImportOptions,
-        draft: ReportDraft,
-    ) -> None:
-        self._kind, self._layout, self._draft = table.kind, layout, draft
-        self._fields = fields_of(table, layout, sample, options)
-        self._header = layout.header if table.names is None else None
-        # Elsewhere a short row may have lost any of its cells, not only its last.
-        self._may_end_early = table.kind == "items" or bool(layout.others)
 
-    def pass_over_titles(self, head: Block) -> None:
-        above = self._layout.start - (self._header is not None)
-        for line, row in zip(head.lines[:above], head.rows, strict=False):
-            with suppress(ValueError):
-                # Words alone may be a title, unless a single known name made the header.
-                suspect = len(self._layout.places) == 1 or any(map(is_number, row))
-                if suspect and len(filled(row)) == self._layout.width:
-                    self._parse_row(row)
-                    raise InvalidError(
-                        f"line {line}: this looks like data, but is above the header"
-                    )
-            self._draft.ignore(line, f"a title: {shown_row(row)}")
-
-    def parse(self, block: Block, row_numbers: Iterator[int]) -> Batch:
-        lines, rows = block.lines, block.rows
-        if self._header in rows:  # files that were joined end to end
-            kept = [i for i, row in enumerate(rows) if row != self._header]
-            lines, rows = [lines[i] for i in kept], [rows[i] for i in kept]
-        good, columns = self._by_column(lines, rows) or self._by_row(lines, rows)
-        self._draft.of(self._kind).read += len(good)
-        if self._kind == "rankings" and "user" not in columns:
-            numbers = dict(zip(lines, row_numbers, strict=False))
-            columns["user"] = [str(numbers[line]) for line in good]
-        return Batch(self._kind, good, columns, block.done)
-
-    def _by_column(
-        self, lines: list[int], rows: list[Row]
-    ) -> tuple[list[int], dict[str, list[Any]]] | None:
-        with suppress(ValueError):
-            if set(map(len, rows)) <= {self._layout.width}:
-                return lines, {field.name: field.of_rows(rows) for field in self._fields}
-        return None
-
-    def _by_row(self, lines: list[int], rows: list[Row]) -> tuple[list[int], dict[str, list[Any]]]:
-        parsed = {}
-        for line, row in zip(lines, rows, strict=True):
-            try:
-                parsed[line] = self._parse_row(row)
-            except ValueError as error:
-                if is_remark(row):
-                    self._draft.ignore(line, f"a remark: {shown_row(row)}")
-                else:
-                    self._draft.of(self._kind).read += 1
-                    self._draft.reject(self._kind, line, str(error))
-        values = parsed.values()
-        columns = {field.name: [row[i] for row in values] for i, field in enumerate(self._fields)}
-        return list(parsed), columns
-
-    def _parse_row(self, row: Row) -> list[Any]:
-        width = self._layout.width
-        if filled(row[width:]) or (len(row) < width and not self._may_end_early):
-            raise ValueError(f"{shown_row(row)} has {len(row)} cells, not {width}")
-        padded = [*row, *[None] * (width - len(row))]
-        return [field.of_row(padded) for field in self._fields]
+def _describe(table: Table, layout: Layout, is_numbered: bool, draft: ReportDraft) -> None:
+    numbered = ", user from the row's number" * is_numbered
+    draft.describe(f"{layout.kind} in {table.format}: {layout.describe()}{numbered}")
+    if unused := [name for name in layout.unused() if name != "kind"]:
+        remedy = " Keep those of use with `attributes`." * (layout.kind == "items")
+        draft.note(f"Columns left out: {shown_list(unused)}.{remedy}")

@@ -20,7 +20,8 @@ class Block(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    kind: Kind
+    kind: Kind | None
+    """None if only its columns can tell."""
     format: str
     blocks: Iterator[Block]
     names: Row | None = None

@@ -4,10 +4,13 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
+from uuid import UUID
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
 
+from mallows.data.columns import NO_TAGS
+from mallows_service.imports.reader.cells.lists import bracketed
 from mallows_service.imports.reader.cells.memo import Memo, Parser
 from mallows_service.imports.reader.table import is_blank
 from mallows_service.schemas.fields import TextId
@@ -17,7 +20,6 @@ FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 """Text that a spreadsheet might run. An apostrophe in front keeps it text, and reading drops it."""
 ROUNDED_ID = re.compile(r"\d[.,]\d{1,5}E\+\d\d")
 FLOAT_ID = re.compile(r"^(0|[1-9]\d*)\.0$")
-NO_GENRES = "(no genres listed)"
 FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1"], True)
 FLAGS |= dict.fromkeys(["false", "f", "no", "n", "0"], False)
 
@@ -32,16 +34,12 @@ class Labels:
     """Parsers for one table. Text that a program wrote into JSON or Parquet is taken `exactly`."""
 
     def __init__(self, exactly: bool) -> None:
-        self._exactly = exactly
+        self.exactly = exactly
         self.id = Memo(self._id)
 
     def text(self, cell: Any) -> str:
         if type(cell) is str:
-            if not cell.isascii() and re.search("[\ud800-\udfff]", cell):
-                raise ValueError(
-                    "is not in the file's encoding; name that with the encoding option"
-                )
-            if self._exactly:
+            if self.exactly:
                 return cell
             text = cell.strip()
             return text[1:] if text.startswith("'") and FORMULA.match(text, 1) else text
@@ -49,27 +47,21 @@ class Labels:
             if abs(cell) >= 1e15:
                 raise ValueError("is a number too long to have kept its digits; save it as text")
             return str(int(cell))
-        if type(cell) in (int, float, Decimal) and cell == cell:
+        if type(cell) is Decimal and cell.is_finite():  # padded with zeros to the column's scale
+            return str(int(cell)) if cell == int(cell) else f"{cell:f}".rstrip("0")
+        if type(cell) in (int, float, UUID) and cell == cell:
             return str(cell)
         raise ValueError("is missing" if cell is None else "is neither text nor a number")
 
     def ids(self, sample: Sequence[Any]) -> Memo:
         """A column with nothing but the likes of `12.0` held whole numbers before it was saved."""
         texts = [str(cell).strip() for cell in sample if not is_blank(cell)]
-        if self._exactly or not texts or not all(map(FLOAT_ID.fullmatch, texts)):
+        if self.exactly or not texts or not all(map(FLOAT_ID.fullmatch, texts)):
             return self.id
         return Memo(lambda cell: FLOAT_ID.sub(r"\1", self.id(cell)))
 
     def title(self, cell: Any) -> str | None:
-        return None if cell is None or (is_blank(cell) and not self._exactly) else self.text(cell)
-
-    def attribute(self, cell: Any) -> Any:
-        """JSON's own values stay as they are, and others become text."""
-        if type(cell) is str:
-            return self.text(cell)
-        if type(cell) is float and cell.is_integer():
-            return int(cell)
-        return cell if type(cell) in (bool, int, float, list, dict) else str(cell)
+        return None if cell is None or (is_blank(cell) and not self.exactly) else self.text(cell)
 
     def tags(self, sample: Sequence[Any]) -> Parser:
         """Where any cell has bars between its tags, commas are part of a tag."""
@@ -78,18 +70,18 @@ class Labels:
         def parse(cell: Any) -> list[str] | None:
             if is_blank(cell):
                 return None
-            if type(cell) is list or str(cell).startswith(('["', "[]")):
-                return listed_ids(cell, gaps=False)
+            if (entries := bracketed(cell)) is not None:
+                return _listed_tags(entries)
             tags = (tag.strip() for tag in re.split(marks, self.text(cell)))
-            return [tag for tag in tags if tag not in ("", NO_GENRES)]
+            return [tag for tag in tags if tag not in ("", NO_TAGS)]
 
-        return Memo(parse)
+        return parse
 
     def _id(self, cell: Any) -> str:
         text = self.text(cell)
         if not text:
             raise ValueError("is missing")
-        if not self._exactly and ROUNDED_ID.fullmatch(text):
+        if not self.exactly and ROUNDED_ID.fullmatch(text):
             raise ValueError("is a long id that a spreadsheet has rounded; save it as text")
         try:
             return _check_id(text)
@@ -97,7 +89,7 @@ class Labels:
             raise ValueError(f"is no valid id: {summarise(causes_of(error.errors()))}") from None
 
 
-_EXACT = Labels(exactly=True)
+EXACT = Labels(exactly=True)
 
 
 def flag(cell: Any) -> bool | None:
@@ -117,11 +109,8 @@ def nested(cell: Any) -> Any:
         raise ValueError("is not JSON") from None
 
 
-def listed_ids(cell: Any, gaps: bool) -> list[Any]:
-    entries = nested(cell)
-    if type(entries) is not list:
-        raise ValueError("is not a list")
+def _listed_tags(entries: list[Any]) -> list[str]:
     try:
-        return [None if gaps and entry is None else _EXACT.id(entry) for entry in entries]
+        return list(map(EXACT.id, entries))
     except ValueError:
-        raise ValueError("holds an entry that is no valid id") from None
+        raise ValueError("hold an entry that is not a plain tag") from None

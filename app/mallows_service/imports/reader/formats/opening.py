@@ -1,7 +1,7 @@
 """A file's format is told by its bytes, since an upload has no name."""
 
 import tempfile
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 from mallows_service.imports.reader.formats.binary import (
@@ -10,10 +10,11 @@ from mallows_service.imports.reader.formats.binary import (
     read_binary,
 )
 from mallows_service.imports.reader.formats.delimited import read_delimited
-from mallows_service.imports.reader.formats.json_lines import looks_like_json, read_json_lines
-from mallows_service.imports.reader.formats.text import Text
+from mallows_service.imports.reader.formats.json_lines import looks_like_json, read_json
+from mallows_service.imports.reader.formats.preflib import preflib_type, read_preflib
+from mallows_service.imports.reader.formats.text import WESTERN, Text
 from mallows_service.imports.reader.formats.unpacking import ZIP, starts_with, unpack
-from mallows_service.imports.reader.names import Vocabulary
+from mallows_service.imports.reader.layouts.names import Expected, kind_asked
 from mallows_service.imports.reader.table import Table
 from mallows_service.imports.report import ReportDraft
 from mallows_service.schemas.imports import ImportOptions
@@ -28,12 +29,21 @@ def tables_in(
     """Read each table before asking for the next. `most` limits the bytes, once unpacked."""
     with tempfile.TemporaryDirectory(prefix="mallows-import-") as folder:
         for kind, plain in unpack(path, options, Path(folder), most):
-            vocabulary = Vocabulary(kind, options)
+            expected = Expected(kind_asked(kind, options), options)
             if starts_with(plain, ZIP, OLD_EXCEL):
-                yield from read_binary(decode_workbook, plain, vocabulary, most)
+                yield from read_binary(decode_workbook, plain, expected, most)
             elif starts_with(plain, PARQUET):
-                yield from read_binary(decode_parquet, plain, vocabulary, most)
-            elif looks_like_json(text := Text(plain, options.encoding)):
-                yield from read_json_lines(text, kind, draft)
+                yield from read_binary(decode_parquet, plain, expected, most)
             else:
-                yield read_delimited(text, vocabulary)
+                yield from _read_text(Text(plain, options.encoding), expected, most, draft)
+
+
+def _read_text(text: Text, expected: Expected, most: float, draft: ReportDraft) -> Iterator[Table]:
+    if text.encoding == WESTERN and not expected.options.encoding:
+        draft.note("The text was taken for Windows-1252. If letters look wrong, give `encoding`.")
+    if looks_like_json(text):
+        yield from read_json(text, expected.kind, draft)
+    elif preflib_type(text):
+        yield read_preflib(text, expected.kind, most, draft)
+    else:
+        yield read_delimited(text, expected)

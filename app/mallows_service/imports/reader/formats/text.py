@@ -1,32 +1,35 @@
 """Bytes to lines of text."""
 
+import codecs
 import io
+import json
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-import chardet
+from charset_normalizer import from_bytes
 
 from mallows_service.errors import InvalidError, TooLargeError
 from mallows_service.imports.limits import MAX_ROW_BYTES
 from mallows_service.imports.report import shown
 
 CHUNK = 1 << 17
-# With more candidates, a few accents among a file of numbers pass for Thai or Cyrillic.
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+SAMPLE_BYTES = 4 << 20
+WESTERN = "cp1252"
+HOW_TO_DECODE = "mend it, or name the file's encoding: `encoding=cp1252`, cp1251, shift_jis…"
 
 
 def encoding_of(path: Path) -> str:
+    """Detectors that choose among all encodings garble short texts, so only one is ever guessed."""
     with path.open("rb") as file:
-        head = file.read(CHUNK)
-        file.seek(0)
-        chunks = iter(lambda: file.read(CHUNK), b"")
-        telling = next((chunk + file.read(4) for chunk in chunks if not chunk.isascii()), head)
-    found = chardet.detect(telling, include_encodings=ENCODINGS, compat_names=False)
-    if found["encoding"] is None:
-        raise InvalidError("the file is not text, a workbook, Parquet or a known archive")
-    return found["encoding"]
+        head = file.read(SAMPLE_BYTES)
+    # One character of real UTF-8 shows that other bytes are damage, which the reader then names.
+    has_no_utf8 = not head.isascii() and head.decode("utf-8", "ignore").isascii()
+    if has_no_utf8 and from_bytes(head, cp_isolation=[WESTERN]):
+        return WESTERN
+    return json.detect_encoding(head)  # UTF-8, 16 or 32
 
 
 class Text:
@@ -34,30 +37,45 @@ class Text:
 
     def __init__(self, path: Path, encoding: str | None) -> None:
         self.path = path
-        self.encoding = encoding or encoding_of(path)
         self.done = 0.0
         """The share of the file that has been read."""
+        try:
+            self.encoding = codecs.lookup(encoding or encoding_of(path)).name
+            self._open("strict").close()
+        except LookupError:
+            raise InvalidError(f"{shown(encoding)} is not a text encoding") from None
 
     def head(self, count: int) -> list[str]:
         """The first lines that are not blank, without the spaces around them."""
         lines = (line.strip(" \r\n") for chunk in islice(self.chunks(), 4) for line in chunk)
         return list(islice(filter(str.strip, lines), count))
 
-    def chunks(self) -> Iterator[list[str]]:
-        """Whole lines with their ends. Undecodable bytes become lone surrogates, which no field
-        accepts, so the row that holds them is reported like any other bad row."""
+    def pieces(self) -> Iterator[str]:
+        """Whole lines, unless one is over `MAX_ROW_BYTES` long."""
         size = self.path.stat().st_size
         try:
-            with self.path.open(encoding=self.encoding, errors="surrogateescape", newline="") as f:
-                while text := f.read(CHUNK):
-                    text += (rest := f.readline(MAX_ROW_BYTES))
-                    if len(rest) == MAX_ROW_BYTES:
-                        raise TooLargeError(f"a line is over {MAX_ROW_BYTES >> 20} MB long")
-                    self.done = os.lseek(f.fileno(), 0, os.SEEK_CUR) / size
-                    # Byte-order marks also turn up where files were joined.
-                    text = text.replace("\n\ufeff", "\n").lstrip("\ufeff")
-                    yield io.StringIO(text, newline="").readlines()
-        except LookupError:
-            raise InvalidError(f"{shown(self.encoding)} is not a text encoding") from None
-        except UnicodeError as error:
-            raise InvalidError(f"the file is not valid {self.encoding}: {error}") from None
+            with self._open("strict") as file:
+                while text := file.read(CHUNK):
+                    text += file.readline(MAX_ROW_BYTES)
+                    self.done = os.lseek(file.fileno(), 0, os.SEEK_CUR) / size
+                    yield text
+        except UnicodeError:
+            cause = f"line {self._undecodable_line()}: this is not {self.encoding} text"
+            raise InvalidError(f"{cause}; {HOW_TO_DECODE}") from None
+
+    def chunks(self) -> Iterator[list[str]]:
+        """Whole lines with their ends."""
+        for text in self.pieces():
+            if len(text) == CHUNK + MAX_ROW_BYTES:
+                raise TooLargeError(f"a line is over {MAX_ROW_BYTES >> 20} MB long")
+            yield io.StringIO(text, newline="").readlines()
+
+    def _open(self, errors: str) -> io.TextIOWrapper:
+        encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
+        return self.path.open(encoding=encoding, errors=errors, newline="")
+
+    def _undecodable_line(self) -> int:
+        with suppress(UnicodeError), self._open("replace") as file:
+            lines = iter(lambda: file.readline(MAX_ROW_BYTES), "")
+            return next((n for n, line in enumerate(lines, 1) if "\ufffd" in line), 1)
+        return 1

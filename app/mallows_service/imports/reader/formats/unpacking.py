@@ -18,7 +18,7 @@ from mallows_service.schemas.imports import ImportOptions, Kind
 
 OPENERS: dict[bytes, Callable[[Path], Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh91AY&SY": bz2.open,
+    **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ": lzma.open,
 }
 ZIP = b"PK\x03\x04"
@@ -51,9 +51,9 @@ def check_unpacked_size(size: int, packed: Path, most: float) -> None:
 
 def unpack(
     path: Path, options: ImportOptions, folder: Path, most: float
-) -> list[tuple[Kind, Path]]:
-    """The plain files that this one holds, each with its kind. New ones go into `folder`."""
-    kind = options.kind or "ratings"
+) -> list[tuple[Kind | None, Path]]:
+    """The plain files that this one holds, with their kinds if known. New ones go in `folder`."""
+    kind = options.kind
     check_size(path.stat().st_size, most)
 
     def extract(source: Any) -> Path:
@@ -78,23 +78,23 @@ def unpack(
         return [(kind, extract(member)) for kind, member in members.items()]
 
 
-def _choose(names: list[str], options: ImportOptions) -> dict[Kind, str]:
+def _choose(names: list[str], options: ImportOptions) -> dict[Kind | None, str]:
     paths = {name: PurePosixPath(name).name for name in names if not name.endswith("/")}
     paths = {name: base for name, base in paths.items() if not base.startswith(".")}
     if options.sheet:
         paths = {name: base for name, base in paths.items() if options.sheet in (name, base)}
     if len(paths) == 1:
-        return {options.kind or "ratings": next(iter(paths))}
+        return {options.kind: next(iter(paths))}
     known = [
         (kind, name)
         for kind, bases in MOVIELENS.items()
         for name, base in paths.items()
         if base in bases and options.kind in (None, kind)
     ]
-    chosen = dict(known)
+    chosen: dict[Kind | None, str] = dict(known)
     if len(chosen) < len(known) or (options.kind or "ratings") not in chosen:
         listing = ", ".join(map(shown, names[:20]))
-        raise InvalidError(f"name one of the archive's files with the sheet option: {listing}")
+        raise InvalidError(f"name one of the archive's files with `sheet`: {listing}")
     return chosen
 
 

@@ -1,0 +1,1 @@
+"""From a row's cells to the fields of a statement or an item."""
