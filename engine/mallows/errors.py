@@ -22,4 +22,4 @@ class FormatError(MallowsError):
 
 
 class ConvergenceWarning(UserWarning):
-    """The time limit ended a fit before its chains agreed."""
+    """A fit ended before its chains agreed."""

@@ -40,7 +40,7 @@ class FitOptions(BaseModel):
     )
 
     model: Literal["auto", "mallows", "personal"] = "auto"
-    """`auto` takes `mallows` for complete rankings or up to 150,000 users × items."""
+    """`auto` takes `mallows` for up to 500 items, unless there are very many ratings."""
     min_item_ratings: int = Field(1, ge=1, le=10**9)
     """Leave out items that fewer users assessed."""
     max_items: int | None = Field(None, ge=1, le=10**9)

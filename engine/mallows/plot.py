@@ -7,7 +7,7 @@ import numpy as np
 
 from mallows.errors import OptionError
 from mallows.library.result import Fit
-from mallows.library.views import Ranking
+from mallows.library.views import RankingView
 from mallows.numerics.arrays import Floats
 
 if TYPE_CHECKING:
@@ -25,12 +25,12 @@ def trace(fit: Fit) -> "Figure":
     return figure
 
 
-def ranks(source: Fit | Ranking, n: int = 30) -> "Figure":
+def ranks(source: Fit | RankingView, n: int = 30) -> "Figure":
     """A heat map of P(rank) for the first `n` items of a consensus, a cluster or a user."""
     ranking = source.cluster() if isinstance(source, Fit) else source
     entries = ranking.ranking(max(n, 1))
     items = [entry.item for entry in entries]
-    last = max(len(items), *(entry.rank_interval[1] for entry in entries))
+    last = max(1, len(items), *(entry.rank_interval[1] for entry in entries if entry.rank_interval))
     figure, (panel,) = _figure(8, 1.2 + 0.22 * len(items))
     image = panel.imshow(
         ranking.rank_probabilities(items, last),

@@ -14,7 +14,7 @@ def compile_model(model):
 
     rows = [(user, item, (user + 1) * item % 3) for user in range(6) for item in range(user % 2, 5)]
     statements = Statements.from_labels(ratings=(*zip(*rows, strict=True), None))
-    Recommender.fit(statements, FitOptions(model=model, iterations=20), Runtime()).warm_up()
+    Recommender.fit(statements, FitOptions(model=model, iterations=20), Runtime()).preload()
 
 
 if __name__ == "__main__":

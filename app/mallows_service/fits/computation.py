@@ -29,7 +29,7 @@ def compute(settings: Settings, options: dict[str, Any], send: Callable[[Message
     try:
         recommender = _fit(settings, FitOptions(**options), send)
         send(Progress("storing", 0.98))
-        recommender.warm_up()  # compiled here, API processes need only load the kernels
+        recommender.preload()  # compiled here, API processes need only load the kernels
         send_draws(recommender, send)
     except UnavailableError as error:
         send(Crash(str(error)))

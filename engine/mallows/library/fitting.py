@@ -1,7 +1,7 @@
 """Run fits in this process."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from difflib import get_close_matches
@@ -11,10 +11,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from mallows.data.content import Content
 from mallows.data.labels import Label
 from mallows.data.statements import Statements
 from mallows.errors import ConvergenceWarning, OptionError
-from mallows.library.inputs import check_known_ranks, read_statements
+from mallows.library.inputs import check_known_ranks, read_items, read_statements
 from mallows.library.progress import progress_bar
 from mallows.library.result import Fit
 from mallows.numerics.arrays import Floats
@@ -34,7 +35,9 @@ def fit(
     rankings: Any = None,
     top_lists: Any = None,
     subsets: Any = None,
-    items: Iterable[Label] | None = None,
+    events: Any = None,
+    items: Any = None,
+    previous: Fit | None = None,
     threads: int | None = None,
     executor: Executor | None = None,
     progress: bool | Report = False,
@@ -45,21 +48,29 @@ def fit(
     Args:
         ratings: Rows or columns of (user, item, rating, time), the last two optional;
             `{user: {item: rating}}`; a sparse matrix; or a `Wide` matrix. Higher is better.
-        comparisons: Rows or columns of (user, winner, loser).
+        comparisons: Rows or columns of (user, winner, loser). Each row is one vote.
         rankings: Ranks from 1, NaN where unknown: a matrix or data frame with a row a user and a
             column an item; columns named user, item and rank; or `{user: {item: rank}}`.
         top_lists: Each user's best items, in order, as `{user: [item, ...]}` or a list of lists.
         subsets: The same, where a list only orders its items among themselves.
-        items: More items to rank, which the data may not mention.
+        events: Rows or columns of (user, item, type, time), the last two optional.
+        items: More items to rank, or a data frame of items with titles, tags and attributes.
+        previous: The fit from which `warm_start=True` starts. Giving it implies that option.
         threads: How many chains run at once; by default one on each core.
         executor: Runs the chains in place of local threads, such as on a Dask cluster.
         progress: True shows a bar. A function is called with the stage and the share done.
         options: The fields of `FitOptions`.
     """
-    checked = _check(options)
-    statements = read_statements(ratings, comparisons, rankings, top_lists, subsets, items)
+    checked = _check({"warm_start": True} | options if previous else options)
+    if checked.warm_start and previous is None:
+        raise OptionError("warm_start needs the earlier fit, as previous=")
+    described = {} if items is None else read_items(items)
+    statements = read_statements(
+        ratings, comparisons, rankings, top_lists, subsets, events=events, items=list(described)
+    )
+    contents = {label: item.content for label, item in described.items()}
     with _runtime(threads, executor, progress) as runtime:
-        return Fit(_fit(statements, checked, runtime), statements)
+        return Fit(_fit(statements, checked, runtime, contents, previous), statements, described)
 
 
 def elbow(
@@ -89,15 +100,24 @@ def elbow(
     return distances
 
 
-def _fit(statements: Statements, options: FitOptions, runtime: Runtime) -> Recommender:
+def _fit(
+    statements: Statements,
+    options: FitOptions,
+    runtime: Runtime,
+    contents: Mapping[Label, Content] | None = None,
+    previous: Fit | None = None,
+) -> Recommender:
     check_known_ranks(statements)
-    fitted = Recommender.fit(statements, options, runtime, strict=True, keep_unassessed=True)
+    earlier = previous.recommender if previous else None
+    fitted = Recommender.fit(statements, options, runtime, contents, earlier, keep_unassessed=True)
     checks = fitted.diagnostics
-    if checks.stopped_by == "max_seconds" and not checks.converged:
-        message = (
-            f"the chains had not converged after max_seconds={options.max_seconds:g} "
-            f"(R-hat {checks.max_rhat:.3f}, ESS {checks.min_ess:.0f})"
-        )
+    # A fixed number of iterations is the caller's own choice, as in the thesis.
+    if (
+        fitted.has_order
+        and not checks.converged
+        and (checks.stopped_by != "iterations" or not options.fixed_iterations)
+    ):
+        message = f"{checks.advice} (R-hat {checks.max_rhat:.3f}, ESS {checks.min_ess:.0f})"
         warnings.warn(message, ConvergenceWarning, stacklevel=3)
     return fitted
 

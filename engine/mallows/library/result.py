@@ -4,59 +4,85 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
+from mallows.data.content import Content
+from mallows.data.kinds import NO_VOTER
 from mallows.data.labels import Label
-from mallows.data.statements import KINDS, Statements
+from mallows.data.statements import Statements
 from mallows.errors import DataError, OptionError
-from mallows.library.inputs import read_statements
-from mallows.library.tables import as_list, read_long
-from mallows.library.views import Labels, Ranking, User, allowed_items
+from mallows.library.catalogue import Catalogue, Filters
+from mallows.library.inputs import Item, read_items, read_one_user
+from mallows.library.tables import as_list
+from mallows.library.views import ClusterView, UserView
+from mallows.models.interface import Estimate
+from mallows.models.picks import Accuracy
 from mallows.numerics.arrays import Array, Floats
-from mallows.recommend import archive
+from mallows.recommend import archive, stored_form
 from mallows.recommend.entries import Entry
 from mallows.recommend.recommender import Recommender
-from mallows.recommend.user import Person
-
-_PAIR = ("winner", "loser")
+from mallows.recommend.user import User
 
 
 class Fit:
     """Posterior draws, and the summaries and recommendations that follow from them."""
 
-    def __init__(self, recommender: Recommender, statements: Statements) -> None:
+    def __init__(
+        self, recommender: Recommender, statements: Statements, described: Mapping[Label, Item]
+    ) -> None:
         self.recommender, self._statements = recommender, statements
-        self.model = recommender.model.name
-        self.items, self.users = recommender.items, statements.users
+        self._catalogue = Catalogue(recommender, described)
+        self.model, self.items = recommender.model.name, recommender.items
+        self.users = [user for user in statements.users if user != NO_VOTER]
         self.options, self.diagnostics = recommender.options, recommender.diagnostics
 
     def __repr__(self) -> str:
         counts, checks = self.recommender.counts, self.diagnostics
+        state = "no order in the data"
+        if self.recommender.has_order:
+            state = "converged" if checks.converged else "not converged"
+            state += f" (R-hat {checks.max_rhat:.3f}, ESS {checks.min_ess:.0f})"
+        if counts.overruled:
+            state += f", {counts.overruled:,} statements overruled"
         return (
             f"<Fit of model {self.model}: {counts.assessors:,} users, {counts.items:,} items, "
-            f"{'converged' if checks.converged else 'not converged'} "
-            f"(R-hat {checks.max_rhat:.3f}, ESS {checks.min_ess:.0f})>"
+            f"{state}>"
         )
+
+    @property
+    def accuracy(self) -> Accuracy | None:
+        """How often the pick model's top 10 held the newest picks, beside trending."""
+        return self.recommender.picks.accuracy
+
+    @property
+    def overruled(self) -> int:
+        """How many statements did not count, because newer ones contradict them."""
+        return self.recommender.counts.overruled
+
+    @property
+    def mistake_rate(self) -> Estimate | None:
+        """The share of comparisons that are mistakes, if the fit allowed for them."""
+        return self.recommender.model.mistake_rate
 
     @property
     def weights(self) -> list[float]:
         """Each cluster's share of the users. Clusters count from 0, the heaviest."""
         return [float(cluster.weight) for cluster in self.recommender.clusters]
 
-    def cluster(self, index: int = 0) -> Ranking:
+    def cluster(self, index: int = 0) -> ClusterView:
         """The posterior of one cluster's consensus ranking."""
         clusters = self.recommender.clusters
         if index not in range(len(clusters)):
             raise OptionError(f"this fit has clusters 0 to {len(clusters) - 1}, and not {index!r}")
-        return Ranking(self.recommender, clusters[index].consensus)
+        return ClusterView(self.recommender, self._catalogue, clusters[index])
 
     def consensus(self, n: int | None = None, *, cluster: int = 0, top: int = 10) -> list[Entry]:
         """A cluster's CP consensus: all of it, or the first `n` entries."""
         return self.cluster(cluster).ranking(n, top=top)
 
-    def user(self, user: Label) -> User:
+    def user(self, user: Label) -> UserView:
         """A user whose data were given to the fit."""
-        return User(self.recommender, self._person(user))
+        return UserView(self.recommender, self._catalogue, self._stored_user(user))
 
     def new_user(
         self,
@@ -66,26 +92,19 @@ class Fit:
         ranks: Mapping[Label, int] | None = None,
         top_list: Iterable[Label | None] | None = None,
         subset: Iterable[Label] | None = None,
-    ) -> User:
-        """Anybody, from what they say now, with no refit. Comparisons are (winner, loser)."""
+        events: Any = None,
+    ) -> UserView:
+        """Anybody, from what they say now, with no refit.
 
-        def own(said: Any) -> Any:
-            return None if said is None else {"new": said}
-
-        pairs = read_long([] if comparisons is None else comparisons, "comparisons", _PAIR)
-        statements = read_statements(
-            own(_by_item(ratings, "ratings")),
-            {"user": ["new"] * len(pairs[0]), **dict(zip(_PAIR, pairs, strict=True))},
-            own(_by_item(ranks, "ranks")),
-            own(top_list),
-            own(subset),
-        )
+        Comparisons are (winner, loser). Events are items, or rows of (item, type, time).
+        """
+        statements = read_one_user(ratings, comparisons, ranks, top_list, subset, events)
         if statements.items and not self.recommender.mask(statements.items).any():
             raise DataError(
                 f"none of this user's items, such as {statements.items[0]!r}, is in the fit, "
                 f"whose items look like {self.items[0]!r}"
             )
-        return User(self.recommender, self.recommender.person(statements, strict=True))
+        return UserView(self.recommender, self._catalogue, self.recommender.user(statements))
 
     def recommend(self, user: Label, n: int = 10, **choices: Any) -> list[Entry]:
         """Short for `fit.user(user).recommend(n, ...)`."""
@@ -97,31 +116,48 @@ class Fit:
 
     def memberships(self) -> dict[Label, list[float]]:
         """Every user's probability of belonging to each cluster."""
-        return {user: self._person(user).memberships() for user in self.users}
+        return {user: self._stored_user(user).memberships() for user in self.users}
 
     def group(
         self,
-        users: Iterable[Label | User],
+        users: Iterable[Label | UserView],
         n: int = 10,
         *,
         offset: int = 0,
         top: int = 10,
         interest: float | None = None,
-        items: Labels = None,
-        exclude: Labels = None,
+        repeats: bool | None = None,
+        variety: float = 0.0,
+        **filters: Unpack[Filters],
     ) -> list[Entry]:
         """Picks for a group; `p_top` is the probability of being in every member's `top`."""
         members = [
-            user.person if isinstance(user, User) else self._person(user)
+            user.user if isinstance(user, UserView) else self._stored_user(user)
             for user in dict.fromkeys(as_list(users, "users"))
         ]
-        allowed = allowed_items(self.recommender, items, exclude)
-        return self.recommender.group(members, n, offset, top, interest, allowed)
+        allowed, families = self._catalogue.rules(filters)
+        group = self.recommender.group(members)
+        return group.recommend(n, offset, top, interest, allowed, repeats, variety, families)
 
-    def similar(self, item: Label, n: int = 10) -> list[tuple[Label, float]]:
-        """Items that people assess together with this one, and how strongly."""
-        self.recommender.require([item])
-        return self.recommender.similar(item, n)
+    def trending(
+        self, n: int = 10, *, offset: int = 0, variety: float = 0.0, **filters: Unpack[Filters]
+    ) -> list[Entry]:
+        """What was picked most at the end of the data."""
+        return self.recommender.trending(n, offset, *self._catalogue.rules(filters), variety)
+
+    def similar(
+        self, item: Label, n: int = 10, *, variety: float = 0.0, **filters: Unpack[Filters]
+    ) -> list[tuple[Label, float]]:
+        """Items that people pick together with this one, or that read alike, and how strongly."""
+        if item not in self.recommender.index:
+            raise DataError(f"item {item!r} is not in the fit")
+        return self.recommender.similar(item, n, *self._catalogue.rules(filters), variety)
+
+    def with_items(self, items: Any) -> "Fit":
+        """A copy whose lists also hold these new items, placed by their titles and tags."""
+        new = read_items(items)
+        recommender = self.recommender.updated({label: item.content for label, item in new.items()})
+        return Fit(recommender, self._statements, {**self._catalogue.described, **new})
 
     def draws(self) -> dict[str, Array]:
         """`items`, and the model's arrays: for `mallows`, `alpha`, `weight` and `rho`."""
@@ -133,33 +169,34 @@ class Fit:
 
     def save(self, path: str | PathLike[str], *, users: bool = True) -> None:
         """Write the fit to a file; with `users=False`, without anything that a user said."""
-        header, sections = self.recommender.parts()
+        header, sections = stored_form.to_parts(self.recommender)
+        header["described"] = [
+            [label, *item.content, item.attributes]
+            for label, item in self._catalogue.described.items()
+        ]
         if users:
-            header["statements"] = {"users": self.users, "items": self._statements.items}
-            sections |= {kind: getattr(self._statements, kind)._asdict() for kind in KINDS}
+            header["statements"], rows = self._statements.parts()
+            sections |= rows
         archive.write(Path(path), archive.pack(header, sections))
 
-    def _person(self, user: Label) -> Person:
+    def _stored_user(self, user: Label) -> User:
         if user not in self._user_index:
             like = f", whose users look like {self.users[0]!r}" if self.users else ""
             raise DataError(f"user {user!r} is not in the fit{like}; new_user() takes anybody")
-        return self.recommender.person(self._statements.of_user(self._user_index[user]))
+        return self.recommender.user(self._statements.of_user(self._user_index[user]))
 
     @cached_property
     def _user_index(self) -> dict[Label, int]:
-        return {label: position for position, label in enumerate(self.users)}
+        return {label: position for position, label in enumerate(self._statements.users)}
 
 
 def load(path: str | PathLike[str]) -> Fit:
     """Read a saved fit. The file holds plain arrays and no pickles."""
     with archive.unpack(Path(path).read_bytes()) as (header, sections):
-        labels = header.get("statements", {"users": [], "items": []})
-        rows = {name: kind(**sections[name]) for name, kind in KINDS.items() if name in sections}
-        return Fit(Recommender.from_parts(header, sections), Statements(**labels, **rows))
-
-
-def _by_item(values: Any, what: str) -> dict[Label, Any] | None:
-    try:
-        return None if values is None else dict(values)
-    except (TypeError, ValueError):
-        raise DataError(f"one user's {what} must map each item to a number") from None
+        described = {
+            label: Item(Content(title, tags), attributes)
+            for label, title, tags, attributes in header.get("described", [])
+        }
+        statements = Statements.from_parts(header.get("statements", {}), sections)
+        fit = stored_form.from_parts(Recommender, header, sections)
+        return Fit(fit, statements, described)

@@ -1,36 +1,46 @@
 """One ranking's posterior, be it a consensus or a user's, in the caller's own labels."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from numbers import Integral, Real
+from typing import Unpack
 
 import numpy as np
 
 from mallows.data.labels import Label
 from mallows.errors import OptionError
+from mallows.library.catalogue import Catalogue, Filters
 from mallows.library.tables import as_list
-from mallows.models.interface import RankPosterior
-from mallows.numerics.arrays import Bools, Floats
+from mallows.models.interface import Cluster, RankPosterior
+from mallows.numerics.arrays import Floats
 from mallows.recommend.entries import INTERVAL_MASS, Entry, check_page
 from mallows.recommend.questions import Question
+from mallows.recommend.rankings import probability_above, ranked_entries
 from mallows.recommend.recommender import Recommender
-from mallows.recommend.user import Person
+from mallows.recommend.user import User
 
 Labels = Iterable[Label] | None
 
 
-class Ranking:
+class RankingView(ABC):
     """What the posterior says about one ranking of all the fit's items."""
 
-    def __init__(self, recommender: Recommender, posterior: RankPosterior) -> None:
-        self._recommender, self._posterior = recommender, posterior
-        self._labels, self._all = recommender.items, np.arange(len(recommender.items))
+    def __init__(self, recommender: Recommender, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+        self._recommender, self._labels = recommender, recommender.items[: recommender.n_fitted]
+        self._all = np.arange(recommender.n_fitted)
+
+    @property
+    @abstractmethod
+    def _posterior(self) -> RankPosterior: ...
 
     def ranking(
-        self, n: int | None = None, *, offset: int = 0, top: int = 10, items: Labels = None
+        self, n: int | None = None, *, offset: int = 0, top: int = 10, **filters: Unpack[Filters]
     ) -> list[Entry]:
-        """The CP ranking: all of it, or `n` entries, or just where it puts these `items`."""
+        """The CP ranking: all of it, or `n` entries, or just those that pass the filters."""
         n = len(self._labels) if n is None else n
-        allowed = allowed_items(self._recommender, items)
-        return self._recommender.cp_list(self._posterior, n, offset, top, allowed)
+        rules = self._catalogue.rules(filters)
+        return ranked_entries(self._recommender, self._posterior, n, offset, top, *rules)
 
     def mean_ranks(self) -> dict[Label, float]:
         return dict(zip(self._labels, self._posterior.mean_rank.tolist(), strict=True))
@@ -43,28 +53,46 @@ class Ranking:
 
     def intervals(self, mass: float = INTERVAL_MASS) -> dict[Label, tuple[int, int]]:
         """Each item's central credible interval, as its best and worst rank."""
-        if not 0 < mass < 1:
+        if not isinstance(mass, Real) or not 0 < mass < 1:
             raise OptionError(f"mass must lie between 0 and 1, not {mass!r}")
         ends = self._posterior.interval(self._all, mass).tolist()
         return dict(zip(self._labels, map(tuple, ends), strict=True))
 
     def rank_probabilities(self, items: Labels = None, ranks: int | None = None) -> Floats:
         """P(rank = k), a row for each item and a column for each k up to `ranks`."""
+        if ranks is not None and (not isinstance(ranks, Integral) or ranks < 1):
+            raise OptionError(f"ranks must be how many ranks to give, from 1 up, not {ranks!r}")
         rows = self._all if items is None else self._recommender.require(as_list(items, "items"))
         at_most = np.exp(self._posterior.log_at_most(rows, self._all[:ranks] + 1))
         return np.diff(at_most, axis=1, prepend=0)
 
     def compare(self, a: Label, b: Label) -> float:
         """The probability that `a` is ranked above `b`."""
-        return self._recommender.probability_above(self._posterior, a, b)
+        return probability_above(self._recommender, self._posterior, a, b)
 
 
-class User(Ranking):
+class ClusterView(RankingView):
+    """A cluster's consensus, with its `weight` and, in the Mallows model, its `alpha`."""
+
+    def __init__(self, recommender: Recommender, catalogue: Catalogue, cluster: Cluster) -> None:
+        super().__init__(recommender, catalogue)
+        self.weight, self._consensus, self.alpha = cluster
+
+    @property
+    def _posterior(self) -> RankPosterior:
+        return self._consensus
+
+
+class UserView(RankingView):
     """One user's ranking, and what to recommend to them or ask them."""
 
-    def __init__(self, recommender: Recommender, person: Person) -> None:
-        super().__init__(recommender, person.posterior)
-        self.person = person
+    def __init__(self, recommender: Recommender, catalogue: Catalogue, user: User) -> None:
+        super().__init__(recommender, catalogue)
+        self.user = user
+
+    @property
+    def _posterior(self) -> RankPosterior:
+        return self.user.posterior
 
     def recommend(
         self,
@@ -73,25 +101,23 @@ class User(Ranking):
         offset: int = 0,
         top: int = 10,
         interest: float | None = None,
-        items: Labels = None,
-        exclude: Labels = None,
+        repeats: bool | None = None,
+        variety: float = 0.0,
+        **filters: Unpack[Filters],
     ) -> list[Entry]:
-        """The best items that the user has not assessed. `interest=0` is the pure CP ranking."""
-        allowed = allowed_items(self._recommender, items, exclude)
-        return self.person.recommend(n, offset, top, interest, allowed)
+        """The best items that the user has not assessed. `interest=0` is the CP ranking."""
+        allowed, families = self._catalogue.rules(filters)
+        return self.user.recommend(n, offset, top, interest, allowed, repeats, variety, families)
+
+    def p_like(self) -> dict[Label, float] | None:
+        """Each item's probability of being liked; None if the data say nothing of liking."""
+        chances = self.user.p_like(self._all)
+        return None if chances is None else dict(zip(self._labels, chances.tolist(), strict=True))
 
     def memberships(self) -> list[float]:
         """The probability of belonging to each cluster, the heaviest first."""
-        return self.person.memberships()
+        return self.user.memberships()
 
-    def ask(self, n: int = 10, *, items: Labels = None, exclude: Labels = None) -> list[Question]:
+    def ask(self, n: int = 10, **filters: Unpack[Filters]) -> list[Question]:
         """The comparisons whose answers would teach the most about this user."""
-        return self.person.ask(n, allowed_items(self._recommender, items, exclude))
-
-
-def allowed_items(recommender: Recommender, items: Labels, exclude: Labels = None) -> Bools | None:
-    allowed = None if items is None else recommender.mask(as_list(items, "items"))
-    if exclude is None:
-        return allowed
-    others = ~recommender.mask(as_list(exclude, "exclude"))
-    return others if allowed is None else allowed & others
+        return self.user.ask(n, self._catalogue.rules(filters)[0])

@@ -13,8 +13,8 @@ from mallows.numerics.runtime import Runtime
 from mallows.options import FitOptions, ModelName
 
 
-class RankPosterior(Protocol):
-    """The posterior of one ranking of the whole catalogue: a user's, or a consensus."""
+class RankSummaries(Protocol):
+    """What a list says of each item's rank."""
 
     @property
     def mean_rank(self) -> Floats:
@@ -28,6 +28,10 @@ class RankPosterior(Protocol):
 
     def top_probability(self, items: Ints, top: int, among: Bools | None = None) -> Floats:
         """P(the item is one of the `top` best of those marked), by default of all."""
+
+
+class RankPosterior(RankSummaries, Protocol):
+    """The posterior of one ranking of the whole catalogue: a user's, or a consensus."""
 
     def above(self, first: int, second: int) -> float:
         """P(the first item is ranked above the second)."""
@@ -83,6 +87,8 @@ class Model(Protocol):
     """Posterior draws of what all users share. Nothing in them is keyed to a user."""
 
     name: ClassVar[ModelName]
+    learns_from_choices: ClassVar[bool]
+    """Whether a user's ranking depends on which items they assessed, beside their order."""
     mistake_rate: Estimate | None
     """The share of comparisons that are mistakes, if the fit allowed for them."""
 

@@ -13,7 +13,7 @@ import numpy as np
 from mallows.errors import FormatError
 from mallows.numerics.arrays import Array
 
-VERSION = 1
+VERSION = 2
 
 
 def to_npz(arrays: Mapping[str, Array]) -> bytes:

@@ -1,4 +1,4 @@
-"""CP ranking: place k goes to the remaining item with the highest P(rank ≤ k)^(1 − w) · interest^w.
+"""CP ranking: place k goes to the remaining item with the highest P(rank ≤ k).
 
 Ties go to the better mean rank. The order is built only as far as it is read, and exactly, though
 most scores are never computed. A score never falls as k grows. So in a span of m places, each is
@@ -30,33 +30,28 @@ class Ranked(Protocol):
     def log_at_most(self, items: Ints, places: Ints) -> Floats: ...
 
 
-class CPRanking:
-    def __init__(
-        self, posterior: Ranked, log_interest: Floats | None = None, weight: float = 0.0
-    ) -> None:
-        self._posterior, self._weight = posterior, weight
+def cp_ranking(posterior: Ranked, wanted: Bools, count: int) -> Ints:
+    """The first `count` of the wanted items. The unwanted still take up their places."""
+    available = int(np.count_nonzero(wanted))
+    if not (needed := min(count, available)):
+        return np.empty(0, np.int64)
+    is_left, found, so_far = np.ones(len(wanted), np.bool_), [], 0
+    order = _Places(posterior).order(needed + min(len(wanted) - available, HEADROOM), is_left)
+    while so_far < min(needed, available - 1):
+        winners = next(order)
+        found.append(winners[wanted[winners]])
+        so_far += len(found[-1])
+    if so_far < needed:  # the last one comes next, wherever its place is
+        found.append(np.flatnonzero(wanted & is_left))
+    return np.concatenate(found)[:needed]
+
+
+class _Places:
+    def __init__(self, posterior: Ranked) -> None:
+        self._posterior = posterior
         self._mean_rank = np.asarray(posterior.mean_rank, np.float64)
-        self._bonus = np.zeros(len(self._mean_rank))
-        if log_interest is not None:
-            self._bonus += weight * log_interest
 
-    def page(self, wanted: Bools, n: int, offset: int = 0) -> Ints:
-        """`n` of the wanted items from `offset` on. The unwanted still take up their places."""
-        available = int(np.count_nonzero(wanted))
-        needed = min(offset + n, available)
-        if needed <= offset:
-            return np.empty(0, np.int64)
-        is_left, found, count = np.ones(len(wanted), np.bool_), [], 0
-        order = self._order(needed + min(len(wanted) - available, HEADROOM), is_left)
-        while count < min(needed, available - 1):
-            winners = next(order)
-            found.append(winners[wanted[winners]])
-            count += len(found[-1])
-        if count < needed:  # the last one comes next, wherever its place is
-            found.append(np.flatnonzero(wanted & is_left))
-        return np.concatenate(found)[offset:needed]
-
-    def _order(self, first_span: int, is_left: Bools) -> Iterator[Ints]:
+    def order(self, first_span: int, is_left: Bools) -> Iterator[Ints]:
         """All items in order, a few at a time. It unmarks those that it has given."""
         first, last = 1, first_span
         while first <= len(is_left):
@@ -89,23 +84,12 @@ class CPRanking:
 
     def _scores(self, items: Ints, places: Ints) -> Floats:
         """A row a place and a column an item."""
-        if self._weight == 1:
-            return np.tile(self._bonus[items], (len(places), 1))
-        logs = np.asarray(self._posterior.log_at_most(items, places), np.float64, "C")
-        return _weigh(logs, 1.0 - self._weight, self._bonus, items)
+        logs = self._posterior.log_at_most(items, places)
+        return np.minimum(logs.T, 0, dtype=np.float64, order="C")
 
 
 def _is_costly(places: Ints, items: Ints) -> bool:
     return len(places) > PARTS and len(places) * len(items) > CHEAP_CELLS
-
-
-@kernel
-def _weigh(logs: Floats, weight: float, bonus: Floats, items: Ints) -> Floats:
-    scores = np.empty(logs.shape[::-1])
-    for place in range(len(scores)):
-        for at in range(len(items)):
-            scores[place, at] = weight * min(logs[at, place], 0.0) + bonus[np.uintp(items[at])]
-    return scores
 
 
 @kernel

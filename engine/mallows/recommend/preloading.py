@@ -1,17 +1,16 @@
-"""Put every kind of request to a fit once, for every kind of user."""
+"""Loading kernels before a request needs them, by asking for every kind of user once."""
 
 from functools import cache
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 import numba
 import numpy as np
 
 from mallows.data.statements import Statements
 from mallows.options import ModelName
+from mallows.recommend.fitted import Fitted
 from mallows.recommend.selection import model_class
-
-if TYPE_CHECKING:
-    from mallows.recommend.recommender import Recommender
+from mallows.recommend.user import User
 
 
 @cache
@@ -22,27 +21,21 @@ def prepare_to_load() -> None:
         model_class(name)
 
 
-def rehearse(fit: "Recommender") -> None:
-    items = fit.items[:4]
+def preload(fit: Fitted) -> None:
+    items = fit.items[: min(4, fit.n_fitted)]
     user, places = [0] * len(items), range(1, len(items) + 1)
     ratings = user, items, places, None
-    people = [
-        fit.person(Statements.from_labels(**said))
-        for said in (
-            {},
-            {"ratings": ratings},
-            {"ratings": ratings, "comparisons": ([0], items[:1], items[-1:], None)},
-            {"comparisons": ([0, 0], items[:1] * 2, (items * 2)[-2:], None)},
-            {"placements": ([0], items[:1], [1], [True], None)},
-        )
-    ]
-    for person in people:
-        person.recommend()
-        person.ranking()
-        person.memberships()
-        person.posterior.sample(np.arange(len(items)), 2)  # all that questions need of it
+    for said in (
+        {},
+        {"ratings": ratings, "events": (user, items, None, places)},
+        {"ratings": ratings, "comparisons": ([0], items[:1], items[-1:], None)},
+        {"comparisons": ([0, 0], items[:1] * 2, (items * 2)[-2:], None)},
+        {"placements": ([0], items[:1], [1], [True], None)},
+    ):
+        someone = User(fit, Statements.from_labels(**said))
+        someone.recommend()
+        someone.ranking()
+        someone.memberships()
+        someone.posterior.sample(np.arange(len(items)), 2)  # all that questions need of it
         if len(items) > 1:
-            person.compare(items[0], items[-1])
-    fit.group(people[:2])
-    fit.consensus()
-    fit.similar(items[0])
+            someone.compare(items[0], items[-1])

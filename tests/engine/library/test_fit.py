@@ -10,9 +10,6 @@ import pandas as pd
 import pytest
 
 import mallows
-from mallows.data.preferences.combine import combine
-from mallows.library.inputs import read_statements
-from mallows.recommend.selection import choose_model
 
 matplotlib.use("agg")
 
@@ -87,7 +84,10 @@ def test_filters_groups_and_questions(fit):
         (lambda fit: fit.recommend("0"), "user '0' is not in the fit, whose users look like 0"),
         (lambda fit: fit.new_user(ratings={1: 5}), "none of this user's items"),
         (lambda fit: fit.new_user(ratings=[5, 3]), "must map each item"),
-        (lambda fit: fit.new_user(comparisons=[("tea", "tea")]), "cycle: 'tea' > 'tea'"),
+        (lambda fit: fit.cluster().rank_probabilities(["tea"], [1, 2]), "ranks must be how many"),
+        (lambda fit: fit.recommend("bob", max_price=2), "no option max_price"),
+        (lambda fit: fit.recommend("bob", where="price<2"), "no item has the attribute 'price'"),
+        (lambda fit: fit.recommend("bob", variety=2), "variety must be a number from 0 to 1"),
         (lambda fit: fit.recommend("bob", exclude="tea"), "exclude must be a list"),
         (lambda fit: fit.cluster(2), "clusters 0 to 1"),
         (lambda fit: fit.cluster().intervals(90), "between 0 and 1"),
@@ -141,20 +141,6 @@ def test_a_fit_cut_short_warns():
     top_tens = np.random.default_rng(0).random((2000, 200)).argsort()[:, :10]
     with pytest.warns(mallows.ConvergenceWarning, match="max_seconds"):
         assert not mallows.fit(top_lists=top_tens, max_seconds=1e-6).diagnostics.converged
-
-
-@pytest.mark.parametrize(
-    ("users", "listed", "options", "model"),
-    [
-        (1500, 99, {}, "mallows"),
-        (1501, 99, {}, "personal"),
-        (1501, 100, {}, "mallows"),
-        (1501, 99, {"distance": "footrule"}, "mallows"),
-    ],
-)
-def test_auto_goes_by_size_and_completeness(users, listed, options, model):
-    statements = read_statements(subsets=[range(listed)] * users, items=range(100))
-    assert choose_model(combine(statements).preferences(), mallows.FitOptions(**options)) == model
 
 
 def test_imports_are_light():

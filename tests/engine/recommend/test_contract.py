@@ -18,6 +18,7 @@ from mallows.errors import DataError, FormatError, OptionError
 from mallows.numerics.runtime import Runtime
 from mallows.options import FitOptions
 from mallows.recommend.recommender import Recommender
+from mallows.recommend.stored_form import to_parts
 
 MODELS = ["mallows", "personal"]
 
@@ -81,7 +82,7 @@ def names(entries):
 
 @everyone
 def test_the_posterior_is_a_distribution_over_rankings(fit, who):
-    posterior, n = fit.person(PEOPLE[who][0]).posterior, len(fit.items)
+    posterior, n = fit.user(PEOPLE[who][0]).posterior, len(fit.items)
     items = np.arange(n)
     logs = posterior.log_at_most(items, items + 1)
     at_most = np.exp(logs)
@@ -102,7 +103,7 @@ def test_the_posterior_is_a_distribution_over_rankings(fit, who):
 @everyone
 def test_no_answer_contradicts_the_user(fit, who):
     statements, order = PEOPLE[who]
-    person = fit.person(statements)
+    person = fit.user(statements)
     mean_rank = {entry.item: entry.mean_rank for entry in person.ranking(100)}
     for above, below in combinations(map(label, order), 2):
         assert (person.compare(above, below), person.compare(below, above)) == (1, 0)
@@ -117,14 +118,14 @@ def test_no_answer_contradicts_the_user(fit, who):
 @pytest.mark.parametrize("interest", [None, 0, 1])
 def test_pages_and_filters_only_remove_entries(fit, who, interest):
     statements = PEOPLE[who][0]
-    person = fit.person(statements)
+    person = fit.user(statements)
     whole = person.recommend(1000, top=3, interest=interest)
 
     assert sorted(names(whole)) == sorted(set(fit.items) - set(statements.items))
     assert [entry.rank for entry in whole] == list(range(1, len(whole) + 1))
     assert sum(entry.p_top for entry in whole) == pytest.approx(3, rel=0.1)
     assert all(set(entry.because) <= set(statements.items) for entry in whole)
-    assert fit.person(statements).recommend(3, 2, top=3, interest=interest) == whole[2:5]
+    assert fit.user(statements).recommend(3, 2, top=3, interest=interest) == whole[2:5]
     some = fit.items[::3]
     filtered = person.recommend(1000, interest=interest, allowed=fit.mask(some))
     assert names(filtered) == [item for item in names(whole) if item in some]
@@ -133,7 +134,7 @@ def test_pages_and_filters_only_remove_entries(fit, who, interest):
 @everyone
 def test_without_interest_recommendations_are_the_ranking_less_the_assessed(fit, who):
     statements = PEOPLE[who][0]
-    person = fit.person(statements)
+    person = fit.user(statements)
     expected = [item for item in names(person.ranking(100)) if item not in statements.items]
     assert names(person.recommend(100, interest=0)) == expected
 
@@ -141,14 +142,14 @@ def test_without_interest_recommendations_are_the_ranking_less_the_assessed(fit,
 @everyone
 def test_questions_are_open_and_distinct(fit, who):
     allowed = fit.mask(fit.items[:11])
-    questions = fit.person(PEOPLE[who][0]).ask(8, allowed)
+    questions = fit.user(PEOPLE[who][0]).ask(8, allowed)
     assert len({frozenset(question[:2]) for question in questions}) == 8
     assert all(0.02 < question.probability < 0.98 for question in questions)
     assert {item for question in questions for item in question[:2]} <= set(fit.items[:11])
 
 
 def test_known_ranks_are_certain(fit):
-    entries = fit.person(PEOPLE["top list"][0]).ranking(2, top=1)
+    entries = fit.user(PEOPLE["top list"][0]).ranking(2, top=1)
     assert [(e.item, e.mean_rank, e.rank_interval) for e in entries] == [
         (label(11), pytest.approx(1), (1, 1)),
         (label(3), pytest.approx(2), (2, 2)),
@@ -159,35 +160,35 @@ def test_known_ranks_are_certain(fit):
 def test_a_user_who_ranked_everything_has_nothing_left_to_see_or_answer(fit):
     order = range(len(fit.items) - 1, -1, -1)
     for known in True, False:
-        person = fit.person(said([], [], listed(order, known)))
+        person = fit.user(said([], [], listed(order, known)))
         assert names(person.ranking(100)) == fit.items[::-1]
         assert person.recommend() == person.ask() == []
 
 
 def test_the_consensus_finds_the_truth(fit):
-    ((weight, entries),) = fit.consensus(100)
+    ((weight, entries, _),) = fit.consensus(100)
     assert weight == pytest.approx(1)
     assert np.corrcoef(fit.locate(names(entries)), range(len(entries)))[0, 1] > 0.9
 
 
 def test_the_source_says_whether_the_user_counted(fit):
     unknown_items = said([("u", "elsewhere", 5, 0), ("u", "nowhere", 1, 0)])
-    assert fit.person().source() == fit.person(unknown_items).source() == "consensus"
-    assert fit.person(unknown_items).recommend() == fit.person().recommend()
-    likes = fit.person(PEOPLE["likes"][0])
+    assert fit.user().source() == fit.user(unknown_items).source() == "consensus"
+    assert fit.user(unknown_items).recommend() == fit.user().recommend()
+    likes = fit.user(PEOPLE["likes"][0])
     assert likes.source() == "posterior"
     assert (likes.source(interest=0) == "consensus") == (fit.model.name == "mallows")
-    assert fit.person(PEOPLE["ratings"][0]).source(interest=0) == "posterior"
+    assert fit.user(PEOPLE["ratings"][0]).source(interest=0) == "posterior"
 
 
 def test_ratings_set_aside_by_a_list_are_still_not_recommended(fit):
-    person = fit.person(said(rated({0: 5}), [], listed([1], known=True)))
+    person = fit.user(said(rated({0: 5}), [], listed([1], known=True)))
     assert set(fit.items) - set(names(person.recommend(100))) == {label(0), label(1)}
 
 
 def test_group_picks_suit_every_member(fit):
-    members = [fit.person(PEOPLE[who][0]) for who in ("ratings", "subset", "top list")]
-    picks = fit.group(members, 100, top=2, interest=0)
+    members = [fit.user(PEOPLE[who][0]) for who in ("ratings", "subset", "top list")]
+    picks = fit.group(members).recommend(100, top=2, interest=0)
     fresh = np.all([member.unassessed for member in members], axis=0)
     assert sorted(fit.index[item] for item in names(picks)) == np.flatnonzero(fresh).tolist()
     first = fit.require(names(picks[:1]))
@@ -195,7 +196,7 @@ def test_group_picks_suit_every_member(fit):
     assert picks[0].p_top == pytest.approx(np.prod(chances))
     assert picks[0].p_top > picks[-1].p_top
     alone = [entry._replace(because=[]) for entry in members[0].recommend()]
-    assert fit.group(members[:1]) == alone
+    assert fit.group(members[:1]).recommend() == alone
 
 
 def test_similar_items_obey_the_filter(fit):
@@ -210,10 +211,10 @@ def test_a_stored_fit_gives_the_same_answers_and_names_no_user(fit):
     data = fit.to_bytes()
     loaded = Recommender.from_bytes(data)
     assert b"user 1" not in data
-    assert loaded.parts()[0] == fit.parts()[0]
+    assert to_parts(loaded)[0] == to_parts(fit)[0]
     assert loaded.consensus() == fit.consensus()
     for statements, _ in PEOPLE.values():
-        assert loaded.person(statements).recommend() == fit.person(statements).recommend()
+        assert loaded.user(statements).recommend() == fit.user(statements).recommend()
     assert np.load(io.BytesIO(fit.draws_npz()))["items"].tolist() == fit.items
 
 
@@ -230,28 +231,28 @@ def test_damaged_and_newer_fits_are_refused(fit):
         Recommender.from_bytes(newer.getvalue())
 
 
-def kernels_loaded_after_warm_up(data):
+def kernels_loaded_after_preloading(data):
     def loaded():
         kernels = (thing for thing in gc.get_objects() if type(thing) is CPUDispatcher)
         return {(kernel.__name__, str(types)) for kernel in kernels for types in kernel.signatures}
 
     fit = Recommender.from_bytes(data)
-    fit.warm_up()
+    fit.preload()
     before = loaded()
     heavy = said(rated({item: item % 5 for item in range(2, 200)}), COMPARED)
-    people = [fit.person(heavy), *(fit.person(statements) for statements, _ in PEOPLE.values())]
+    people = [fit.user(heavy), *(fit.user(statements) for statements, _ in PEOPLE.values())]
     for person in people:
         person.recommend(50, interest=0, allowed=fit.mask(fit.items[::2]))
         person.recommend(interest=1), person.ranking(100), person.ask(), person.memberships()
-    fit.group(people[1:]), fit.consensus(100)
+    fit.group(people[1:]).recommend(variety=0.5), fit.consensus(100)
     return len(before), loaded() - before
 
 
 @pytest.mark.parametrize("fit", [(model, 80) for model in MODELS], indirect=True, ids=str)
-def test_no_request_waits_for_a_kernel_after_warm_up(fit):
+def test_no_request_waits_for_a_kernel_after_preloading(fit):
     script = (
         "import sys;"
-        "from tests.engine.recommend.test_contract import kernels_loaded_after_warm_up as late;"
+        "from tests.engine.recommend.test_contract import kernels_loaded_after_preloading as late;"
         "before, after = late(sys.stdin.buffer.read()); assert before and not after, after"
     )
     root = Path(__file__).parents[3]
@@ -261,12 +262,12 @@ def test_no_request_waits_for_a_kernel_after_warm_up(fit):
 def test_threads_share_a_fit_safely(fit):
     people = [statements for statements, _ in PEOPLE.values()] * 2
     with ThreadPoolExecutor(4) as executor:
-        lists = list(executor.map(lambda statements: fit.person(statements).recommend(), people))
-    assert lists == [fit.person(statements).recommend() for statements in people]
+        lists = list(executor.map(lambda statements: fit.user(statements).recommend(), people))
+    assert lists == [fit.user(statements).recommend() for statements in people]
 
 
 def test_bad_requests_name_their_cause(fit):
-    person = fit.person()
+    person = fit.user()
     for wrong in {"n": -1}, {"offset": 1.5}, {"top": 0}, {"interest": 2}, {"interest": np.nan}:
         with pytest.raises(OptionError, match=next(iter(wrong))):
             person.recommend(**wrong)
@@ -280,7 +281,7 @@ def test_bad_requests_name_their_cause(fit):
 def test_draws_depend_on_neither_row_order_nor_threads(model):
     rows = simulated_ratings(8, n_users=20)
     first, second = fitted(said(rows), model, 1), fitted(said(rows[::-1]), model, 3)
-    np.testing.assert_equal(first.parts(), second.parts())
+    np.testing.assert_equal(to_parts(first), to_parts(second))
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -289,16 +290,16 @@ def test_every_kind_of_data_fits_together(model):
     renamed = [Statements([at], one.items, *one.kinds) for at, one in enumerate(people)]
     fit = fitted(Statements.merge(renamed), model)
     assert fit.counts[:3] == (6, 7, 12)
-    assert len(fit.person().recommend()) == 10
+    assert len(fit.user().recommend()) == 10
 
 
 @pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize("stars", [{0: 5}, {0: 5, 1: 1}, {0: 3, 1: 3}], ids=str)
 def test_the_least_data_still_serve(model, stars):
     fit = fitted(said(rated(stars)), model)
-    fit.warm_up()
-    assert sorted(names(fit.person().recommend())) == fit.items
-    assert fit.person(said(rated(stars))).recommend() == []
+    fit.preload()
+    assert sorted(names(fit.user().recommend())) == fit.items
+    assert fit.user(said(rated(stars))).recommend() == []
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -311,7 +312,7 @@ def test_likes_alone_give_personal_lists(model):
     ]
     fit = fitted(said(likes), model)
     for first in 0, 10:
-        entries = fit.person(said(rated({first: 1, first + 1: 1, first + 2: 1}))).recommend(5)
+        entries = fit.user(said(rated({first: 1, first + 1: 1, first + 2: 1}))).recommend(5)
         assert {fit.index[item] // 10 for item in names(entries)} == {first // 10}
         assert all(entry.because for entry in entries)
 
@@ -320,7 +321,7 @@ def test_likes_alone_give_personal_lists(model):
 def test_questions_avoid_items_that_hardly_anybody_knows(model):
     obscure = [("user 0", label(item), item % 5, 0) for item in range(12, 20)]
     fit = fitted(said(simulated_ratings(12) + obscure), model)
-    asked = {item for question in fit.person().ask() for item in question[:2]}
+    asked = {item for question in fit.user().ask() for item in question[:2]}
     assert asked <= set(fit.items[:12])
 
 

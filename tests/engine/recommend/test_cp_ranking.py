@@ -8,7 +8,6 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from mallows.recommend import cp_ranking
-from mallows.recommend.cp_ranking import CPRanking
 
 
 class CountedRanks:
@@ -33,53 +32,46 @@ class SmoothRanks(CountedRanks):
         return power * np.log(places / len(self.mean_rank))
 
 
-def by_definition(posterior, log_interest, weight):
+def by_definition(posterior):
     left, order = np.arange(len(posterior.mean_rank)), []
     for place in range(1, len(left) + 1):
-        score = weight * log_interest[left]
-        if weight < 1:
-            score = score + (1 - weight) * posterior.log_at_most(left, np.array([place]))[:, 0]
+        score = posterior.log_at_most(left, np.array([place]))[:, 0]
         best = np.lexsort((left, posterior.mean_rank[left], -score))[0]
         order.append(left[best])
         left = np.delete(left, best)
     return np.array(order)
 
 
-@pytest.mark.parametrize(
-    "cheap_cells", [cp_ranking.CHEAP_CELLS, 0]
-)  # with 0, all that can be is pruned
-@pytest.mark.parametrize("weight", [0, 0.3, 0.95, 1])
+@pytest.mark.parametrize("cheap_cells", [cp_ranking.CHEAP_CELLS, 0])  # 0 prunes all that it can
 @pytest.mark.parametrize(
     ("kind", "noise"), [(CountedRanks, 0), (CountedRanks, 0.3), (CountedRanks, 3), (SmoothRanks, 1)]
 )
 @settings(max_examples=3, derandomize=True, deadline=None, database=None)
 @given(seed=st.integers(0, 2**32), n_items=st.integers(1, 400))
 @example(seed=1, n_items=300)
-def test_pages_are_cut_from_the_one_order(seed, kind, n_items, noise, weight, cheap_cells):
+def test_pages_are_cut_from_the_one_order(seed, kind, n_items, noise, cheap_cells):
     rng = np.random.default_rng(seed)
     posterior = kind(rng, n_items, noise)
-    log_interest = np.maximum(rng.normal(size=n_items).round(1), 0)
-    order = by_definition(posterior, log_interest, weight)
-    ranking = CPRanking(posterior, log_interest if weight else None, weight)
+    order = by_definition(posterior)
 
     for share, n, offset in (1, n_items + 5, 0), (1, 1, 0), (0.5, 10, 7), (0.01, 10, 0), (0, 3, 0):
         wanted = rng.random(n_items) < share
         expected = order[wanted[order]][offset : offset + n]
         with patch.object(cp_ranking, "CHEAP_CELLS", cheap_cells):
-            assert ranking.page(wanted, n, offset).tolist() == expected.tolist()
+            found = cp_ranking.cp_ranking(posterior, wanted, offset + n)
+        assert found[offset:].tolist() == expected.tolist()
 
 
 def test_a_first_page_reads_little_of_a_large_catalogue():
     n_items = 50_000
     posterior = CountedRanks(np.random.default_rng(0), n_items, noise=0.1)
-    assert len(CPRanking(posterior).page(np.ones(n_items, bool), 10)) == 10
+    assert len(cp_ranking.cp_ranking(posterior, np.ones(n_items, bool), 10)) == 10
     assert posterior.cells < 3 * n_items
 
 
 def test_the_whole_order_of_a_large_catalogue_reads_few_scores_a_place():
     n_items = 20_000
     posterior = SmoothRanks(np.random.default_rng(0), n_items, noise=0.1)
-    log_interest = np.random.default_rng(1).normal(size=n_items)
-    order = CPRanking(posterior, log_interest, 0.8).page(np.ones(n_items, bool), n_items)
+    order = cp_ranking.cp_ranking(posterior, np.ones(n_items, bool), n_items)
     assert len(set(order.tolist())) == n_items
     assert posterior.cells < 300 * n_items
