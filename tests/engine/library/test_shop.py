@@ -86,5 +86,5 @@ def test_a_saved_fit_keeps_events_and_items(shop, tmp_path):
 
 
 def test_a_goal_that_no_event_has_is_refused():
-    with pytest.raises(mallows.OptionError, match="'purchse'.*'purchase', 'view'"):
+    with pytest.raises(mallows.OptionError, match=r"'purchse'.*'purchase', 'view'"):
         mallows.fit(events=[(1, "a", "view"), (1, "b", "purchase")], goal="purchse")
