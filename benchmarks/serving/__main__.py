@@ -1,12 +1,18 @@
 import argparse
 from contextlib import nullcontext
+from functools import partial
 
 from benchmarks.reporting import print_table
-from benchmarks.serving import routes, targets
+from benchmarks.serving import routes, shop, targets
 from tests.helpers.postgres import Postgres
 
+TARGETS = "What", "Measured", "Target"
 TABLES = {
-    "targets": (targets.measure, ("What", "Measured", "Target")),
+    "targets": (targets.measure, TARGETS),
+    "cached": (targets.measure_cached, TARGETS),
+    "shop": (partial(shop.measure, items=10_000), TARGETS),
+    "large-shop": (partial(shop.measure, items=100_000), TARGETS),
+    "unfitted": (shop.measure_unfitted, TARGETS),
     "memory": (targets.measure_memory, ("Distinct users served", "API memory, MB")),
     "routes": (routes.measure, ("Route, median ms", "Movie job", "All movies", routes.LARGE)),
 }

@@ -17,13 +17,21 @@ HEAVY_USER = "heavy"
 
 
 def simulated(users, items, count):
-    """Files of long-tailed ratings, among them 2,000 by one user."""
+    """Files of priced items and of long-tailed ratings, among them 2,000 by one user."""
     ratings, names = long_tailed(users, items, count), np.arange(items)
     heavy = ratings.drop_duplicates("item").sample(2000, random_state=0).assign(user=HEAVY_USER)
-    titles = [f"The story of number {name}" for name in names]
+    rng, ratings = np.random.default_rng(0), pd.concat((ratings, heavy))
+    words = rng.zipf(1.3, (items, 3)) % 5000
     frames = {
-        "items": {"item": names, "title": titles, "tags": np.where(names % 5, "Drama", "Comedy")},
-        "ratings": pd.concat((ratings, heavy)),
+        "items": {
+            "item": names,
+            "title": ["The story of w{} w{} w{}".format(*three) for three in words],
+            "tags": np.where(names % 5, "Drama", "Comedy"),
+            "price": rng.lognormal(2, 1, items).round(2),
+            "stock": rng.integers(20, size=items),
+            "family": names // 4,
+        },
+        "ratings": ratings.assign(timestamp=1.6e9 + rng.integers(10**8, size=len(ratings))),
     }
     with tempfile.TemporaryDirectory() as folder:
         for kind, columns in frames.items():
@@ -45,4 +53,5 @@ def serving(postgres, files):
             command = [MALLOWS, "import", path, "--kind", kind]
             subprocess.run(command, env=os.environ | environment, check=True, capture_output=True)
         with Server(environment) as server:
+            server.environment = environment
             yield server

@@ -28,13 +28,18 @@ def measure(postgres):
             yield from after_a_rating(server, name, range(1, USERS + 1), "p50 ≤ 5, p99 ≤ 25")
             for repeats in True, False:
                 yield from during_a_refit(server, name, options, repeats)
-        yield from repeat_users(server, "≥ 20%" if postgres else "≥ 35%")
         yield from writes(server)
     with serving(postgres, simulated(3000, 10_000, 300_000)) as server:
         run_fit(server.http)
         yield from after_a_rating(
             server, "10,000 items, 2,000 ratings", [HEAVY_USER] * 100, "≤ 100"
         )
+
+
+def measure_cached(postgres):
+    with serving(postgres, movielens_files()) as server:
+        run_fit(server.http, **MOVIE_JOB)
+        yield from repeat_users(server, "≥ 20%" if postgres else "≥ 35%")
 
 
 def repeat_users(server, target):

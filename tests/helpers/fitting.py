@@ -3,7 +3,7 @@
 from mallows.numerics.runtime import Runtime
 from mallows.options import FitOptions
 from mallows.recommend.recommender import Recommender
-from mallows_service.storage.reading import read_snapshot
+from mallows_service.storage.reading import read_contents, read_snapshot
 from tests.helpers.worker_steps import publish
 
 
@@ -11,4 +11,7 @@ def fit_now(client, **options):
     """The id of the new active fit."""
     database = client.app.state.database
     quick = FitOptions(iterations=200, chains=2, **options)
-    return publish(database, Recommender.fit(read_snapshot(database), quick, Runtime())).id
+    with database.read() as connection:
+        contents = read_contents(connection)
+    fitted = Recommender.fit(read_snapshot(database), quick, Runtime(), contents)
+    return publish(database, fitted).id

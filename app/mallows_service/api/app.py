@@ -15,6 +15,7 @@ from mallows_service.api.openapi import DESCRIPTION, Api
 from mallows_service.api.problems import METHODS, add_handlers
 from mallows_service.api.replies import Replies
 from mallows_service.api.routes import (
+    everybody,
     fits,
     imports,
     items,
@@ -58,6 +59,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.include_router(items.writers)
     app.include_router(users.own)
     app.include_router(users.everyones)
+    app.include_router(everybody.router)
     app.include_router(tokens.router)
     app.include_router(stats.router)
     app.include_router(fits.router)

@@ -3,18 +3,25 @@
 from http import HTTPStatus
 from typing import Any
 
-_LISTED = {
+_FIRST = {
     "item": "858",
     "title": "The Godfather",
     "tags": ["Crime", "Drama"],
     "attributes": {},
     "rank": 1,
+}
+_LISTED = _FIRST | {
+    "p_pick": 0.012,
+    "p_like": 0.91,
+    "score": 0.104,
     "p_top": 0.21,
     "mean_rank": 44.6,
     "rank_interval": [2, 127],
     "because": [],
     "in_fit": True,
 }
+_RANKED = _LISTED | dict.fromkeys(["p_pick", "p_like", "score"])
+_CLUSTER = {"weight": 1.0, "alpha": {"mean": 2.4, "interval": [2.3, 2.5]}, "items": [_RANKED]}
 _LIST = {"fit": 1, "user": "10", "source": "posterior"}
 _QUESTION = {"a": "858", "b": "1", "a_title": "The Godfather", "b_title": "Toy Story"}
 _RATINGS = [{"item": "858", "rating": 5}, {"item": "1", "rating": 2}]
@@ -24,8 +31,9 @@ BODIES: dict[str, dict[str, Any]] = {
     "AskRequest": {"ratings": _RATINGS, "n": 1},
     "FitOptions": {"max_items": 150, "max_seconds": 60},
     "Recommendations": _LIST | {"items": [_LISTED | {"because": ["318"]}]},
-    "UserRanking": _LIST | {"items": [_LISTED], "memberships": [1.0]},
-    "Consensus": {"fit": 1, "clusters": [{"weight": 1.0, "items": [_LISTED]}]},
+    "UserRanking": _LIST | {"items": [_RANKED], "memberships": [1.0]},
+    "Consensus": {"fit": 1, "clusters": [_CLUSTER], "mistake_rate": None},
+    "Trending": {"fit": 1, "items": [_FIRST | {"score": 0.008}]},
     "Probability": {"fit": 1, "user": "10", "a": "858", "b": "1", "probability": 0.71},
     "Questions": {"fit": 1, "user": "10", "questions": [_QUESTION | {"probability": 0.52}]},
     "Stored": {"received": 2, "stored": 2},

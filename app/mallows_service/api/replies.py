@@ -10,6 +10,8 @@ from pydantic_core import to_json
 
 from mallows.data.statements import Statements
 from mallows_service.api.batching import Batcher
+from mallows_service.errors import InvalidError
+from mallows_service.schemas.limits import MAX_TOKEN_PAGE
 from mallows_service.schemas.list_options import Filters
 from mallows_service.schemas.lists import Answer
 from mallows_service.serving.active_fit import ActiveFit
@@ -61,6 +63,8 @@ class Replies:
         filters: Filters | None = None,
     ) -> Response:
         """Reply with `answer(listable, statements)`, which are those of the user in the path."""
+        if filters and filters.n > MAX_TOKEN_PAGE and request.scope["caller"].is_visitor:
+            raise InvalidError(f"n: a user token may ask for at most {MAX_TOKEN_PAGE} entries")
         stamp = await self._stamp(request)
         fit = await self._active_fit.get(stamp.fit)
 
@@ -72,10 +76,11 @@ class Replies:
             version, reply = listable.catalogue.version, answer(listable, said)
             shown = (entry.item for entry in reply.described())
             reliance = listable.catalogue.reliance(version, shown, filters)
-            return CachedReply(to_json(reply), stamp.user, listable.edition, reliance)
+            edition = listable.edition if reply.fit == listable.fit_id else None
+            return CachedReply(to_json(reply), stamp.user, edition, reliance)
 
         reply = await self._in_turn(work)
-        if request.method == "GET":
+        if request.method == "GET" and reply.edition is not None:
             self.cache.put(_key(request), reply)
         return _json(reply.body)
 

@@ -14,7 +14,7 @@ from mallows_service.cli import (
     imports,
     items,
     keys,
-    recommend,
+    lists,
     serve,
     users,
 )
@@ -34,7 +34,7 @@ app.command()(serve.worker)
 app.command("import")(imports.import_)
 app.command()(exports.export)
 app.command(cls=CommandWithFitFlags)(fit.fit)
-app.command()(recommend.recommend)
+lists.add_commands(app)
 app.command(cls=CommandWithFitFlags)(evaluate.evaluate)
 app.command()(users.users)
 app.command()(users.merge)

@@ -9,8 +9,8 @@ import typer
 
 from mallows_service.cli.fit import fit_with_progress, summarise
 from mallows_service.cli.imports import import_with_progress
+from mallows_service.cli.list_tables import print_recommendations
 from mallows_service.cli.output import JsonFlag, print_json
-from mallows_service.cli.recommend import print_recommendations
 from mallows_service.cli.serve import Host
 
 if TYPE_CHECKING:

@@ -28,6 +28,7 @@ Condition = Annotated[
     AfterValidator(_check_condition),
     Field(json_schema_extra={"pattern": CONDITION.pattern}),
 ]
+Offset = Annotated[int, Field(ge=0, le=MAX_OFFSET, description="Entries to skip.")]
 # No URL could hold that many, so the schema does not promise it.
 Ids = Annotated[
     list[Id],
@@ -54,6 +55,9 @@ class Filters(Schema):
     item: Ids | None = None
     """Only these items. An empty list, which a URL spells `item=`, allows none."""
 
+    distinct: TextId | None = None
+    """An attribute: only the best item for each of its values, and those that have none."""
+
     @field_validator("item", mode="before")
     @classmethod
     def _read_empty_list(cls, value: object) -> object:
@@ -65,17 +69,32 @@ class AskOptions(Filters):
     """The most questions to return."""
 
 
+class SimilarOptions(Filters):
+    variety: float = Field(0, ge=0, le=1, allow_inf_nan=False)
+    """How much to avoid items like those higher in the list."""
+
+
+class TrendingOptions(SimilarOptions):
+    offset: Offset = 0
+
+
 class Page(Filters):
-    offset: int = Field(0, ge=0, le=MAX_OFFSET)
-    """Entries to skip."""
+    offset: Offset = 0
     top: int = Field(10, ge=1, le=10**9)
     """`p_top` is the probability of being among this many best."""
 
 
-class RecommendOptions(Page):
+class ConsensusOptions(Page):
+    fit: int | None = Field(None, ge=1, lt=2**63)
+    """Any stored fit, which needs a key. By default, the active one."""
+
+
+class RecommendOptions(Page, SimilarOptions):
     interest: float | None = Field(None, ge=0, le=1, allow_inf_nan=False)
-    """The weight of "would they pick it up?" against "how would they rank it?". 0 is the pure
-    CP ranking; the default suits the model."""
+    """The weight of "would they pick it up?" against "would they like it?". 0 is the pure
+    CP ranking."""
+    repeats: bool | None = None
+    """Whether items that the user has events for may be listed. By default the fit decides."""
 
 
 class Pair(Schema):
@@ -86,5 +105,4 @@ class Pair(Schema):
 class PreferencesPage(Schema):
     n: int = Field(100, ge=1, le=MAX_PAGE)
     """The most entries to return."""
-    offset: int = Field(0, ge=0, le=MAX_OFFSET)
-    """Entries to skip."""
+    offset: Offset = 0

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from mallows_service.schemas.fields import Id, Reply, Schema
 from mallows_service.schemas.limits import MAX_BATCH, MAX_GROUP
 from mallows_service.schemas.list_options import AskOptions, RecommendOptions
-from mallows_service.schemas.statements import AnonymousComparison, AnonymousRating
+from mallows_service.schemas.statements import AnonymousComparison, AnonymousEvent, AnonymousRating
 
 Source = Literal["posterior", "consensus", "popular"]
 
@@ -24,6 +24,12 @@ class Visitor(Schema):
         examples=[[{"item": "858", "rating": 5}, {"item": "1", "rating": 2}]],
     )
     comparisons: list[AnonymousComparison] = Field([], max_length=MAX_BATCH, fail_fast=True)
+    events: list[AnonymousEvent] = Field([], max_length=MAX_BATCH, fail_fast=True)
+
+    @property
+    def longest(self) -> int:
+        """The number of rows of the kind that has most."""
+        return max(len(self.ratings), len(self.comparisons), len(self.events))
 
 
 class AskRequest(Visitor, AskOptions):
@@ -31,15 +37,16 @@ class AskRequest(Visitor, AskOptions):
 
 
 class RecommendRequest(Visitor, RecommendOptions):
-    """A visitor's statements, which are stored nowhere, or a group of stored users."""
+    """A visitor's statements, which are stored nowhere; or a stored user, or both; or a group."""
 
     users: list[Id] = Field([], min_length=1, max_length=MAX_GROUP, fail_fast=True)
-    """For a group, `p_top` is the probability that the item is in every member's top."""
+    """One user, to whose statements those of the request are added, as for a cart. Or a group, for
+    which `p_top` is the probability that the item is in every member's top."""
 
     @model_validator(mode="after")
-    def _refuse_both(self) -> Self:
-        if self.users and (self.ratings or self.comparisons):
-            raise ValueError("give either users, or ratings and comparisons")
+    def _refuse_statements_of_a_group(self) -> Self:
+        if self.longest and len(set(self.users)) > 1:
+            raise ValueError("ratings, comparisons and events go with one user, not with a group")
         return self
 
 
@@ -53,18 +60,24 @@ class Described(Reply):
 class ListedItem(Described):
     rank: int
     """The place in this list, from 1."""
+    p_pick: float | None = None
+    """The probability that this is the next item that the user picks."""
+    p_like: float | None = None
+    """The probability that they would like it; null where the data say nothing of liking."""
+    score: float | None = None
+    """What orders the list, so it never rises down it; null in a CP ranking."""
     p_top: float | None = None
     """The probability of being among the `top` best: of the items that the user has not assessed
-    in recommendations, and of all items elsewhere."""
+    in recommendations, and of all items elsewhere. Null if the data hold no order."""
     mean_rank: float | None = None
     """The expected rank among all the fit's items."""
     rank_interval: tuple[int, int] | None = None
     """The central 90% of that rank."""
     because: list[str] = Field([])
-    """Items that the user assessed and that led to this one."""
+    """The user's own items that raised this one."""
     in_fit: bool = False
-    """False for an item that is newer than the fit or below its cut-off. Such items fill a list
-    that would run short, and their posterior fields are null."""
+    """False for an item that is newer than the fit or below its cut-off, whose posterior fields
+    are null. New items are placed by title and tags; the others fill a list that runs short."""
 
 
 class Answer(Reply):
@@ -88,14 +101,24 @@ class UserRanking(Recommendations):
     """The probability that the user belongs to each cluster of /consensus."""
 
 
+class Estimate(Reply):
+    mean: float
+    interval: tuple[float, float]
+    """The central 90%."""
+
+
 class Cluster(Reply):
     weight: float
+    alpha: Estimate | None = None
+    """How closely its members agree with its consensus; null under the personal model."""
     items: list[ListedItem]
 
 
 class Consensus(Answer):
     clusters: list[Cluster]
     """The heaviest first; none before the first fit."""
+    mistake_rate: Estimate | None = None
+    """The share of comparisons that are mistakes, if the fit allowed for them."""
 
     def described(self) -> Sequence[Described]:
         return [entry for cluster in self.clusters for entry in cluster.items]
@@ -127,7 +150,7 @@ class Questions(Answer):
 class SimilarItem(Described):
     rank: int
     score: float
-    """How much an interest in the given item raises the interest in this one."""
+    """How alike the two items are, in who picks them and in their titles and tags."""
 
 
 class Similar(Answer):
@@ -135,9 +158,27 @@ class Similar(Answer):
     items: list[SimilarItem]
 
 
+class TrendingItem(Described):
+    rank: int
+    score: float
+    """Its share of what is being picked; 0 until two people have picked it."""
+
+
+class Trending(Answer):
+    items: list[TrendingItem]
+
+
 class Preference(Reply):
     winner: str
     loser: str
+
+
+class Votes(Reply):
+    a: str
+    b: str
+    for_a: int
+    for_b: int
+    ties: int
 
 
 class Overruled(Reply):
@@ -152,10 +193,14 @@ class Overruled(Reply):
     """`cycle`: newer statements contradict it. `known_ranks`: a top list stands in for it."""
 
 
-class Preferences(Reply):
+class Preferences(Answer):
     user: str
     preferences: list[Preference]
     total: int
     overruled: list[Overruled]
     """Stored statements that do not count, the newest first. `n` and `offset` page these too."""
     total_overruled: int
+    votes: list[Votes] = Field([])
+    """The comparisons of each pair, if the fit allows for mistakes. They then imply no preference,
+    and none is overruled."""
+    total_votes: int = 0

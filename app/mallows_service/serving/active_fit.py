@@ -1,4 +1,4 @@
-"""The fit that an API process serves, loaded and warmed up off the path of requests.
+"""The fit that an API process serves, loaded with its kernels off the path of requests.
 
 A worker seals a new fit shortly before it publishes it, and waits for the processes that say they
 are loading it. So by the time that a request needs the fit, it is in memory.
@@ -19,7 +19,7 @@ from mallows_service.errors import ServiceError, UnavailableError
 from mallows_service.fits.leases import PUBLISHING, RUNNING, WATCH_SECONDS
 from mallows_service.fits.loading import DamagedFitError, LoadedFit, load_fit, read_chunks
 from mallows_service.fits.records import locked
-from mallows_service.serving.kernel_loading import warm_up
+from mallows_service.serving.kernel_loading import load_kernels
 from mallows_service.storage.database import Database
 from mallows_service.storage.tables import ACTIVE_FIT_ID, fits
 
@@ -129,7 +129,7 @@ class ActiveFit:
         if version not in self._loaded and fit_id not in self._unloadable:
             try:
                 fit = read(self._database, fit_id)
-                warm_up(fit, self._database.settings)
+                load_kernels(fit, self._database.settings)
                 self._loaded[version] = fit
             except (UnavailableError, DamagedFitError):
                 raise

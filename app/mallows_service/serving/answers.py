@@ -1,16 +1,27 @@
 """Each question that a frontend can ask of a fit, with the answer for when there is none yet."""
 
-import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
 
 from mallows.data.labels import Label
 from mallows.data.statements import Statements
+from mallows.numerics.arrays import Bools
 from mallows_service.errors import InvalidError
 from mallows_service.schemas import lists
-from mallows_service.schemas.list_options import AskOptions, Filters, Page, RecommendOptions
+from mallows_service.schemas.list_options import (
+    AskOptions,
+    Page,
+    Pair,
+    RecommendOptions,
+    SimilarOptions,
+    TrendingOptions,
+)
+from mallows_service.serving.candidates import Candidates
 from mallows_service.serving.listable_items import ListableItems
 
-ANONYMOUS = "visitor"
+NONE_LISTED: Bools = np.empty(0, np.bool_)
 
 
 def recommend(
@@ -19,80 +30,113 @@ def recommend(
     members: Sequence[Statements],
     options: RecommendOptions,
 ) -> lists.Recommendations:
-    """What to show one person or a group next. Nothing that any member assessed is listed."""
-    allowed = listable.catalogue.allowed(options)
+    """What to show one user or a group next. Nothing that any member assessed is listed."""
+    candidates, recommender = Candidates(listable, options), listable.recommender
     source: lists.Source = "popular"
-    entries = []
-    if listable.fit is not None:
-        recommender = listable.fit.recommender
-        people = [listable.person(said) for said in members]
-        page = options.n, options.offset, options.top, options.interest, listable.over_fit(allowed)
-        entries = (
-            people[0].recommend(*page) if len(people) == 1 else recommender.group(people, *page)
+    items, listed, repeats = [], NONE_LISTED, options.repeats
+    if recommender is not None:
+        users = [listable.user(said) for said in members]
+        audience = users[0] if len(users) == 1 else recommender.group(users)
+        repeats = recommender.picks.repeats if repeats is None else repeats
+        page = options.n, options.offset, options.top, options.interest
+        rules = candidates.allowed, repeats, options.variety, candidates.families
+        items, listed = (
+            listable.listed(audience.recommend(*page, *rules)),
+            audience.listable(repeats),
         )
-        known = any(person.source(options.interest) == "posterior" for person in people)
+        known = any(each.source(options.interest) == "posterior" for each in users)
         source = "posterior" if known else "consensus"
-    items = listable.listed(entries)
     if len(items) < options.n:
-        items += listable.fillers(
-            listable.catalogue.allowed(options, (i for said in members for i in said.items)),
-            options,
-        )
+        own = _own_items(members, events_too=not repeats)
+        items += _plain(listable, candidates.fillers(options.n, options.offset, listed, own))
     return lists.Recommendations(user=user, fit=listable.fit_id, source=source, items=items)
 
 
 def ranking(listable: ListableItems, user: str, said: Statements, page: Page) -> lists.UserRanking:
     """Items outside the fit have no rank, so they appear only if named, or if there is no fit."""
-    allowed = listable.catalogue.allowed(page)
-    if listable.fit is None:
-        items = listable.fillers(allowed, page)
+    candidates = Candidates(listable, page)
+    if listable.recommender is None:
+        items = _plain(listable, candidates.fillers(page.n, page.offset, NONE_LISTED))
         return lists.UserRanking(user=user, fit=None, source="popular", items=items)
-    person = listable.person(said)
-    entries = person.ranking(page.n, page.offset, page.top, listable.over_fit(allowed))
+    ranker, rules = listable.user(said), (candidates.allowed, candidates.families)
+    items = listable.listed(ranker.ranking(page.n, page.offset, page.top, *rules))
+    if page.item:
+        fitted = np.ones(listable.recommender.n_fitted, np.bool_)
+        items += _plain(listable, candidates.fillers(page.n, page.offset, fitted))
     return lists.UserRanking(
         user=user,
         fit=listable.fit_id,
-        source=person.source(interest=0),
-        items=listable.listed(entries) + (listable.fillers(allowed, page) if page.item else []),
-        memberships=person.memberships(),
+        source=ranker.source(interest=0),
+        items=items,
+        memberships=ranker.memberships(),
     )
 
 
+def trending(listable: ListableItems, options: TrendingOptions) -> lists.Trending:
+    candidates, page = Candidates(listable, options), (options.n, options.offset)
+    found: list[tuple[Label, float]] = []
+    if listable.recommender is not None:
+        rules = candidates.allowed, candidates.families, options.variety
+        found = [(e.item, e.score or 0) for e in listable.recommender.trending(*page, *rules)]
+    if len(found) < options.n:
+        fillers = candidates.fillers(*page, candidates.allowed)
+        found += [(item, listable.shares.get(item, 0)) for _, item in fillers]
+    return lists.Trending(fit=listable.fit_id, items=_scored(listable, found, options.offset))
+
+
+def similar(
+    listable: ListableItems, item: str, options: SimilarOptions, hidden_too: bool
+) -> lists.Similar:
+    listable.catalogue.find(item, hidden_too)
+    found = []
+    if listable.recommender is not None:
+        candidates = Candidates(listable, options)
+        rules = candidates.allowed, candidates.families, options.variety
+        found = listable.recommender.similar(item, options.n, *rules)
+    return lists.Similar(item=item, fit=listable.fit_id, items=_scored(listable, found))
+
+
 def consensus(listable: ListableItems, page: Page) -> lists.Consensus:
-    if listable.fit is None:
+    if (recommender := listable.recommender) is None:
         return lists.Consensus(fit=None, clusters=[])
-    allowed = listable.over_fit(listable.catalogue.allowed(page))
-    found = listable.fit.recommender.consensus(page.n, page.offset, page.top, allowed)
+    candidates, rate = Candidates(listable, page), recommender.model.mistake_rate
+    rules = candidates.allowed, candidates.families
     clusters = [
-        lists.Cluster(weight=weight, items=listable.listed(items)) for weight, items in found
+        lists.Cluster(weight=weight, alpha=alpha and alpha._asdict(), items=listable.listed(items))
+        for weight, items, alpha in recommender.consensus(page.n, page.offset, page.top, *rules)
     ]
-    return lists.Consensus(fit=listable.fit_id, clusters=clusters)
+    return lists.Consensus(
+        fit=listable.fit_id, clusters=clusters, mistake_rate=rate and rate._asdict()
+    )
 
 
 def compare(
-    listable: ListableItems, user: str, said: Statements, a: str, b: str, hidden_too: bool
+    listable: ListableItems, user: str, said: Statements, pair: Pair, hidden_too: bool
 ) -> lists.Probability:
-    if listable.catalogue.find(a, hidden_too) is listable.catalogue.find(b, hidden_too):
+    a, b = (listable.catalogue.find(item, hidden_too).item for item in (pair.a, pair.b))
+    if a == b:
         raise InvalidError("a and b are the same item")
-    probability = None
-    if listable.fit is not None and (listable.fit.recommender.locate([a, b]) >= 0).all():
-        probability = listable.person(said).compare(a, b)
+    probability, fit = None, listable.fit
+    if fit and fit.recommender.has_order and (fit.recommender.locate([a, b]) >= 0).all():
+        probability = listable.user(said).compare(a, b)
     return lists.Probability(user=user, fit=listable.fit_id, a=a, b=b, probability=probability)
 
 
 def ask(
-    listable: ListableItems, user: str | None, said: Statements, filters: AskOptions
+    listable: ListableItems, user: str | None, said: Statements, options: AskOptions
 ) -> lists.Questions:
-    """Before the first fit, the questions pair off popular items that the user has not assessed."""
-    allowed = listable.catalogue.allowed(filters)
+    """Before the first fit, they pair off trending items that the user has not assessed."""
+    candidates = Candidates(listable, options)
     pairs: Sequence[tuple[Label, Label, float | None]]
-    if listable.fit is None:
-        fresh = listable.catalogue.allowed(filters, said.items)
-        ids = [entry.item for entry in listable.fillers(fresh, Page(n=2 * filters.n))]
+    if listable.recommender is None:
+        assessed = _own_items([said], events_too=False)
+        ids = [item for _, item in candidates.fillers(2 * options.n, 0, NONE_LISTED, assessed)]
         pairs = [(a, b, None) for a, b in zip(ids[::2], ids[1::2], strict=False)]
     else:
-        pairs = listable.person(said).ask(filters.n, listable.over_fit(allowed))
-    named = [(listable.catalogue.find(a), listable.catalogue.find(b), p) for a, b, p in pairs]
+        pairs = listable.user(said).ask(
+            options.n, candidates.best_known(listable.recommender.assessors)
+        )
+    named = [(listable.catalogue.entry(a), listable.catalogue.entry(b), p) for a, b, p in pairs]
     questions = [
         lists.Question(a=a.item, b=b.item, a_title=a.title, b_title=b.title, probability=chance)
         for a, b, chance in named
@@ -100,48 +144,19 @@ def ask(
     return lists.Questions(user=user, fit=listable.fit_id, questions=questions)
 
 
-def similar(
-    listable: ListableItems, item: str, filters: Filters, hidden_too: bool
-) -> lists.Similar:
-    listable.catalogue.find(item, hidden_too)
-    found = []
-    if listable.fit is not None:
-        allowed = listable.over_fit(listable.catalogue.allowed(filters))
-        found = listable.fit.recommender.similar(item, filters.n, allowed)
-    items = [
-        lists.SimilarItem(**listable.described(other), rank=rank, score=score)
-        for rank, (other, score) in enumerate(found, 1)
+def _own_items(members: Sequence[Statements], events_too: bool) -> Iterator[Label]:
+    for said in members:
+        yield from said.items if events_too else (said.items[at] for at in said.assessed().tolist())
+
+
+def _plain(listable: ListableItems, fillers: Iterable[tuple[int, Label]]) -> list[lists.ListedItem]:
+    return [lists.ListedItem(**listable.described(item), rank=rank) for rank, item in fillers]
+
+
+def _scored(
+    listable: ListableItems, found: Iterable[tuple[Label, float]], offset: int = 0
+) -> list[Any]:
+    return [
+        listable.described(item) | {"rank": rank, "score": score}
+        for rank, (item, score) in enumerate(found, offset + 1)
     ]
-    return lists.Similar(item=item, fit=listable.fit_id, items=items)
-
-
-def statements_in(
-    listable: ListableItems, request: lists.Visitor, limit: int, hidden_too: bool
-) -> Statements:
-    """What an anonymous visitor says in the request itself."""
-    if max(len(request.ratings), len(request.comparisons)) > limit:
-        raise InvalidError(
-            f"more than {limit} ratings or comparisons (MALLOWS_MAX_USER_PREFERENCES)"
-        )
-
-    def label(item: str) -> str:
-        """No id has a control character, so this makes a hidden item one that no fit knows."""
-        return item if hidden_too or listable.catalogue.is_visible(item) else f"\n{item}"
-
-    now = time.time()
-    rated = [
-        (ANONYMOUS, label(r.item), r.rating, r.timestamp.timestamp() if r.timestamp else now)
-        for r in request.ratings
-    ]
-    compared = [
-        (
-            ANONYMOUS,
-            label(c.winner),
-            label(c.loser),
-            c.timestamp.timestamp() if c.timestamp else now,
-        )
-        for c in request.comparisons
-    ]
-    return Statements.from_labels(
-        tuple(zip(*rated, strict=True)), tuple(zip(*compared, strict=True))
-    )

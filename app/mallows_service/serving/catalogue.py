@@ -1,7 +1,7 @@
 """A process's copy of the items, kept current by fetching only what changed.
 
 Items are changed in place and added at the end, so a change of stock costs the same in a catalogue
-of any size. Only a removal makes a new catalogue, in which the positions differ.
+of any size. A deleted item keeps its position, until half are such and a new catalogue is made.
 """
 
 import threading
@@ -23,6 +23,17 @@ from mallows_service.serving.search import search, searchable
 from mallows_service.storage import tables
 from mallows_service.storage.sql import stream
 
+DELETED = -1
+"""In place of an entry's key."""
+
+
+class Extent(NamedTuple):
+    """All that a fit needs to know of a catalogue stays the same for as long as this does."""
+
+    size: int
+    redescribed_at: int
+    """The version at which an item was last deleted, or given another title or other tags."""
+
 
 class Reliance(NamedTuple):
     """What a reply took from the catalogue, beside the items' ids, titles and tags."""
@@ -38,11 +49,11 @@ class Catalogue:
 
     def __init__(self) -> None:
         self.version = 0
-        self.described_at = 0
-        """The version at which an item was last added, or given another title or other tags."""
+        self.extent = Extent(0, 0)
         self.entries: list[Entry] = []
         self._position: dict[Label, int] = {}
         self._index = ItemIndex(self.entries)
+        self._exists: Bools = np.empty(0, np.bool_)
         self._visible: Bools = np.empty(0, np.bool_)
         self._visibility_changed_at = 0
         self._changed_at: Ints = np.empty(0, np.int64)
@@ -56,55 +67,70 @@ class Catalogue:
             return self
         if version < self.version:  # the database was restored from a backup
             return Catalogue().updated(connection)
-        items = tables.items.c
+        items, deleted = tables.items.c, []
+        if self.entries and last_removal > self.version:
+            live = {key for keys in stream(connection, select(items["key"])) for (key,) in keys}
+            if 2 * len(live) < len(self.entries):
+                return Catalogue().updated(connection)
+            gone = (e for e in self.entries if e.key not in live and e.key != DELETED)
+            deleted = [entry._replace(key=DELETED, hidden=True) for entry in gone]
         columns = items["key", "id", "title", "tags", "hidden", "attributes"]
         rows = connection.execute(select(*columns).where(items.version > self.version))
         changed = sorted(map(Entry._make, rows), key=attrgetter("key"))
-        if not self.entries or last_removal <= self.version:
-            return self._change(changed, version)
-        live = {key for keys in stream(connection, select(items["key"])) for (key,) in keys}
-        kept = [entry for entry in self.entries if entry.key in live]
-        return Catalogue()._change(kept, version)._change(changed, version)
-
-    def _change(self, changed: Sequence[Entry], version: int) -> "Catalogue":
         with self._lock:
-            replaced: dict[int, Entry | None] = {}
-            redescribed = []
-            for entry in changed:
-                at = self._position.get(entry.item, len(self.entries))
-                replaced[at] = old = self.entries[at] if at < len(self.entries) else None
-                self.entries[at : at + 1] = [entry]  # past the end, this appends
-                self._position[entry.item] = at
-                if old is None or (old.title, old.tags) != (entry.title, entry.tags):
-                    redescribed.append(at)
-                elif old.hidden != entry.hidden:
-                    self._visibility_changed_at = version
-            if (size := len(self.entries)) > len(self._visible):
-                self._visible, self._changed_at, self._texts = (
-                    np.resize(array, size)
-                    for array in (self._visible, self._changed_at, self._texts)
-                )
-            self._visible[[*replaced]] = [not entry.hidden for entry in changed]
-            self._changed_at[[*replaced]] = version
-            self._texts[redescribed] = None
-            self._index.follow(replaced, version)
-            self.described_at = version if redescribed else self.described_at
-            self.version = version  # last, so that whoever sees it sees all of the change
+            self._change(deleted + changed, version)
         return self
 
+    def _change(self, changed: Sequence[Entry], version: int) -> None:
+        replaced: dict[int, Entry | None] = {}
+        redescribed, redescribed_at = [], self.extent.redescribed_at
+        for entry in changed:
+            at = self._position.get(entry.item)
+            if at is None or (old := self.entries[at]).key == DELETED:
+                redescribed_at = redescribed_at if at is None else version
+                at = len(self.entries)
+                self.entries.append(entry)
+                self._position[entry.item], replaced[at] = at, None
+                redescribed.append(at)
+                continue
+            self.entries[at], replaced[at] = entry, old
+            if (old.key, old.title, old.tags) != (entry.key, entry.title, entry.tags):
+                redescribed.append(at)
+                redescribed_at = version
+            if old.hidden != entry.hidden:
+                self._visibility_changed_at = version
+        if (size := len(self.entries)) > len(self._visible):
+            self._exists = np.resize(self._exists, size)
+            self._visible = np.resize(self._visible, size)
+            self._changed_at = np.resize(self._changed_at, size)
+            self._texts = np.resize(self._texts, size)
+        positions = np.fromiter(replaced, np.int64)
+        self._exists[positions] = [entry.key != DELETED for entry in changed]
+        self._visible[positions] = [not entry.hidden for entry in changed]
+        self._changed_at[positions] = version
+        self._texts[redescribed] = None
+        self._index.follow(replaced, version)
+        self.extent = Extent(size, redescribed_at)
+        self.version = version  # last, so that whoever sees it sees all of the change
+
     def locate(self, ids: Iterable[Label]) -> Ints:
-        """The position of each item, or -1 if it does not exist."""
+        """The position of each item, or -1 if it has none."""
         return np.fromiter(map(self._position.get, ids, repeat(-1)), np.int64)
 
-    def find(self, item: Label, hidden_too: bool = True) -> Entry:
-        if item not in self._position or not (hidden_too or self.is_visible(item)):
-            raise NotFoundError(f"there is no item {item!r}")
+    def entry(self, item: Label) -> Entry:
+        """Of an item that has a position, though it may have been deleted a moment ago."""
         return self.entries[self._position[item]]
 
-    def is_visible(self, item: Label) -> bool:
-        return item in self._position and not self.entries[self._position[item]].hidden
+    def find(self, item: Label, hidden_too: bool = True) -> Entry:
+        entry = self.entry(item) if item in self._position else None
+        if entry is None or entry.key == DELETED or (entry.hidden and not hidden_too):
+            raise NotFoundError(f"there is no item {item!r}")
+        return entry
 
-    def allowed(self, filters: Filters, without: Iterable[Label] = ()) -> Bools:
+    def is_visible(self, item: Label) -> bool:
+        return item in self._position and not self.entry(item).hidden
+
+    def allowed(self, filters: Filters) -> Bools:
         """Mark the items that a list may show."""
         with self._lock:
             allowed = self._visible.copy()
@@ -113,7 +139,7 @@ class Catalogue:
                 named = np.zeros_like(allowed)
                 named[self._existing(filters.item)] = True
                 allowed &= named
-            allowed[self._existing([*filters.exclude, *without])] = False
+            allowed[self._existing(filters.exclude)] = False
         return allowed
 
     def families(self, attribute: str | None) -> Ints | None:
@@ -126,7 +152,7 @@ class Catalogue:
     def search(self, query: str, tags: Iterable[str] = (), hidden_too: bool = True) -> Ints:
         """The positions of the items that have these tags and hold these words, the best first."""
         with self._lock:
-            among = self._index.with_all(tags) & (hidden_too | self._visible)
+            among = self._index.with_all(tags) & (self._exists if hidden_too else self._visible)
             if query:
                 for at in np.flatnonzero(~self._texts.astype(np.bool_)).tolist():
                     self._texts[at] = searchable(*self.entries[at][1:4])
@@ -135,7 +161,9 @@ class Catalogue:
 
     def reliance(self, version: int, shown: Iterable[Label], filters: Filters | None) -> Reliance:
         conditions = tuple(map(Condition.parse, filters.where if filters else ()))
-        return Reliance(version, self.locate(shown), conditions, getattr(filters, "distinct", None))
+        return Reliance(
+            version, self.locate(shown), conditions, filters.distinct if filters else None
+        )
 
     def still_gives(self, reliance: Reliance) -> bool:
         """Whether no later change of visibility or attributes bears on it. This never waits."""

@@ -33,17 +33,17 @@ class _RefuseToCompile(event.Listener):  # type: ignore[misc]
         pass
 
 
-def warm_up(fit: LoadedFit, settings: Settings) -> None:
+def load_kernels(fit: LoadedFit, settings: Settings) -> None:
     try:
         with event.install_listener("numba:compile", _RefuseToCompile()):
-            fit.recommender.warm_up()
+            fit.recommender.preload()
     except _NotCachedError:
         with ChildProcess(_fill_cache, settings, fit.id, yielding=True) as helper:
             helper.process.join()
-        fit.recommender.warm_up()
+        fit.recommender.preload()
 
 
 def _fill_cache(_pipe: object, settings: Settings, fit_id: int) -> None:
     # If this fails, the parent does the same work, and reports what is wrong.
     with suppress(Exception), Database(settings) as database:
-        read_chunks(database, fit_id).recommender.warm_up()
+        read_chunks(database, fit_id).recommender.preload()

@@ -5,24 +5,33 @@ from typing import Any
 from mallows.data.preferences.combine import combine
 from mallows.data.preferences.contradictions import Overruled
 from mallows.data.statements import Statements
+from mallows_service.fits.loading import LoadedFit
 from mallows_service.schemas import lists
+from mallows_service.schemas.list_options import PreferencesPage
 from mallows_service.storage.listing import moment
 
 
-def preferences(user: str, said: Statements, n: int, offset: int) -> lists.Preferences:
-    if not said.users:
-        return lists.Preferences(
-            user=user, preferences=[], total=0, overruled=[], total_overruled=0
-        )
-    combined = combine(said)
-    total, pairs = combined.pairs(offset, n)
+def preferences(
+    fit: LoadedFit | None, user: str, said: Statements, page: PreferencesPage
+) -> lists.Preferences:
+    """If the fit allows for mistakes, comparisons are votes: all count, and none implies a pair."""
+    mistakes = fit is not None and fit.recommender.model.mistake_rate is not None
+    combined = combine(said if said.users else Statements([user], []), mistakes=mistakes)
+    total, pairs = combined.pairs(page.offset, page.n)
+    shown, votes = slice(page.offset, page.offset + page.n), combined.table.vote
     overruled = combined.overruled()
     return lists.Preferences(
+        fit=fit.id if fit else None,
         user=user,
         preferences=[lists.Preference(winner=str(a), loser=str(b)) for a, b in pairs],
         total=total,
-        overruled=[_described(statement) for statement in overruled[offset : offset + n]],
+        overruled=[_described(statement) for statement in overruled[shown]],
         total_overruled=len(overruled),
+        votes=[
+            lists.Votes(a=said.items[a], b=said.items[b], for_a=for_a, for_b=for_b, ties=ties)
+            for a, b, for_a, for_b, ties in votes[shown].tolist()
+        ],
+        total_votes=len(votes),
     )
 
 

@@ -21,8 +21,8 @@ class Key(NamedTuple):
 class CachedReply(NamedTuple):
     body: bytes
     user_version: int | None
-    edition: int
-    """Of the listable items that answered."""
+    edition: int | None
+    """Of the listable items that answered; None if a fit other than the active one did."""
     reliance: Reliance
 
     def holds_for(self, listable: ListableItems) -> bool:

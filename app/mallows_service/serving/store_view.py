@@ -1,21 +1,23 @@
 """What a process keeps of the store between reads, and how it learns that this is out of date."""
 
+import math
 import threading
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, select
+from sqlalchemy import Select, func, select
 
 from mallows.data.statements import Statements
-from mallows_service.fits.loading import LoadedFit
+from mallows_service.fits.loading import LoadedFit, load_fit
 from mallows_service.serving.catalogue import Catalogue
 from mallows_service.serving.listable_items import ListableItems
-from mallows_service.serving.popularity import Popularity
+from mallows_service.serving.trends import RECENT_ROWS, Pace
+from mallows_service.storage.counts import total_changes
 from mallows_service.storage.database import Database
-from mallows_service.storage.reading import read_user
+from mallows_service.storage.reading import read_recent, read_user
 from mallows_service.storage.sql import among, listed, run
-from mallows_service.storage.tables import ACTIVE_FIT_ID, catalogue, users
+from mallows_service.storage.tables import ACTIVE_FIT_ID, catalogue, changes, users
 
 
 class Stamp(NamedTuple):
@@ -23,6 +25,7 @@ class Stamp(NamedTuple):
 
     fit: int | None
     catalogue: int
+    changes: int
     user: int | None
 
 
@@ -31,18 +34,19 @@ class StoreView:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._popularity = Popularity(database)
-        self._updating = threading.Lock()
+        self._updating, self._renewing = threading.Lock(), threading.Lock()
         self._catalogue = Catalogue()
-        self._listable = ListableItems(self._catalogue, None, [])
+        self._listable = ListableItems(self._catalogue, None)
+        self._changes: int | None = None  # of the store, when the recent rows were read
+        self._pace = Pace()
 
     def stamps(self, ids: Sequence[str | None]) -> list[Stamp]:
         """The present stamp of each of these users, from one query."""
         with self._database.query() as connection:
             rows = run(connection, _versions(connection.dialect.name), ids=listed(ids)).fetchall()
-        fit, version = rows[0][:2]
-        versions = {row[2]: row[3] for row in rows}
-        return [Stamp(fit, version, versions.get(user)) for user in ids]
+        fit, version, total = rows[0][:3]
+        versions = {row[3]: row[4] for row in rows}
+        return [Stamp(fit, version, int(total or 0), versions.get(user)) for user in ids]
 
     def statements(self, user: str) -> Statements:
         with self._database.query() as connection:
@@ -61,7 +65,7 @@ class StoreView:
         """What `listable` would give, if that takes no work. This never waits."""
         listable, catalogue = self._listable, self._catalogue
         is_current = stamp.catalogue == catalogue.version and listable.is_of(catalogue, fit)
-        return listable if is_current and fit else None
+        return listable if is_current and not self._trends_are_due(stamp) else None
 
     def listable(self, fit: LoadedFit | None, stamp: Stamp | None = None) -> ListableItems:
         """The fit beside the store as it was at the stamp, or later. By default, as it is now."""
@@ -69,17 +73,34 @@ class StoreView:
         self.catalogue(stamp.catalogue)
         if listable := self.at_hand(fit, stamp):
             return listable
-        preferred = fit.recommender.left_out if fit else self._popularity.order()
-        with self._updating:
-            listable = self._listable
-            if not listable.is_of(self._catalogue, fit) or listable.preferred is not preferred:
-                self._listable = ListableItems(self._catalogue, fit, preferred)
+        with self._renewing:
+            earlier, total = self._listable, self._changes
+            recent = earlier.recent
+            if fit is not earlier.fit or self._trends_are_due(stamp):
+                self._pace.count_one()  # first, so that others go on with the trends that there are
+                recent, total = self._read_recent(fit)
+            if recent is not earlier.recent or not earlier.is_of(self._catalogue, fit):
+                self._listable = ListableItems(self._catalogue, fit, recent, earlier)
+            self._changes = total
             return self._listable
+
+    def stored_fit(self, fit_id: int) -> ListableItems:
+        """Any fit beside the present catalogue. It is loaded for this one use."""
+        return ListableItems(self.catalogue(), load_fit(self._database, fit_id))
+
+    def _trends_are_due(self, stamp: Stamp) -> bool:
+        store_size = stamp.changes + self._catalogue.extent.size
+        return stamp.changes != self._changes and self._pace.allows(store_size)
+
+    def _read_recent(self, fit: LoadedFit | None) -> tuple[Statements, int]:
+        after = fit.recommender.newest_time if fit else -math.inf
+        with self._database.read() as connection:
+            return read_recent(connection, after, RECENT_ROWS), total_changes(connection)
 
 
 @cache
-def _versions(dialect: str) -> Select[Any, Any, Any, Any]:
+def _versions(dialect: str) -> Select[*tuple[Any, ...]]:
     asked = catalogue.outerjoin(users, among(dialect, users.c.id, "ids"))
-    return select(ACTIVE_FIT_ID, catalogue.c.version, users.c.id, users.c.version).select_from(
-        asked
-    )
+    total = select(func.sum(changes.c["count"])).scalar_subquery()
+    columns = ACTIVE_FIT_ID, catalogue.c.version, total, users.c.id, users.c.version
+    return select(*columns).select_from(asked)

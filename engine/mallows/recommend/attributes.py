@@ -114,9 +114,9 @@ class Column:
         return code
 
     def _grow(self, size: int) -> None:
-        self.codes, self._numbers, self._values = (
-            np.resize(column, size) for column in (self.codes, self._numbers, self._values)
-        )
+        self.codes = np.resize(self.codes, size)
+        self._numbers = np.resize(self._numbers, size)
+        self._values = np.resize(self._values, size)
         for marks in self.marks.values():
             marks.met = np.resize(marks.met, size)
 

@@ -24,8 +24,8 @@ def served(client):
 @pytest.fixture
 def gate(monkeypatch):
     """While it is closed, no fit finishes loading."""
-    gate, warm_up = threading.Event(), Recommender.warm_up
-    monkeypatch.setattr(Recommender, "warm_up", lambda self: gate.wait(30) and warm_up(self))
+    gate, preload = threading.Event(), Recommender.preload
+    monkeypatch.setattr(Recommender, "preload", lambda self: gate.wait(30) and preload(self))
     small_recommender()
     gate.set()
     yield gate
@@ -106,7 +106,7 @@ def test_a_fit_from_a_newer_version_is_left_for_newer_processes(client, database
 @pytest.mark.sqlite_only
 def test_another_process_compiles_first_only_if_a_kernel_is_not_cached(database, monkeypatch):
     fit, helpers = load_fit(database, publish(database).id), []
-    fit.recommender.warm_up()
+    fit.recommender.preload()
     kernel = numba.njit(lambda: 1)
 
     def spawn(*arguments, **options):
@@ -115,8 +115,8 @@ def test_another_process_compiles_first_only_if_a_kernel_is_not_cached(database,
         return helpers[-1]
 
     monkeypatch.setattr(kernel_loading, "ChildProcess", spawn)
-    kernel_loading.warm_up(fit, database.settings)
+    kernel_loading.load_kernels(fit, database.settings)
     assert not helpers
-    monkeypatch.setattr(Recommender, "warm_up", lambda _: kernel())
-    kernel_loading.warm_up(fit, database.settings)
+    monkeypatch.setattr(Recommender, "preload", lambda _: kernel())
+    kernel_loading.load_kernels(fit, database.settings)
     assert [helper.process.exitcode for helper in helpers] == [0] and kernel.signatures

@@ -73,13 +73,13 @@ def test_a_catalogue_that_follows_changes_filters_like_a_fresh_one(database, mon
     edits += [{"hidden": True}, {"hidden": False}, {"tags": ["x"]}, {"tags": ["y", "x"]}, {}]
     for _ in range(150):
         query, old, item = generator.choice(queries), view.catalogue(), generator.choice("abcdef")
-        before, described_at = passing(old, **query), old.described_at
+        before, extent = passing(old, **query), old.extent
         reliance = old.reliance(old.version, [], Filters(**query))
         put(database, {"item": item, **generator.choice(edits)})
         if generator.random() < 0.05:
             remove_item(database, item)
         new = view.catalogue()
-        if new is old and new.described_at == described_at and new.still_gives(reliance):
+        if new is old and new.extent == extent and new.still_gives(reliance):
             vouched += 1
             assert passing(new, **query) == before
         assert passing(new, **query) == passing(StoreView(database).catalogue(), **query)

@@ -97,14 +97,13 @@ def test_filters_and_pages_only_cut_one_order(fitted):
     post(fitted, "/items", items=[{"item": "old"}, {"item": "new", "tags": ["vowel", "x"]}])
     whole = get(fitted, "/recommend/ann", n=100)["items"]
     order = [entry["item"] for entry in whole]
-    assert (
-        [e["item"] for e in whole if not e["in_fit"]] == order[9:] == ["rare", "once", "new", "old"]
-    )
+    assert {e["item"] for e in whole if not e["in_fit"]} == {"new", "old", "rare", "once"}
+    assert order[11:] == ["rare", "once"]
     assert [entry["rank"] for entry in whole] == list(range(1, 14))
     for n in 1, 4, 5:
         pages = [get(fitted, "/recommend/ann", n=n, offset=at)["items"] for at in range(0, 20, n)]
         assert [entry for page in pages for entry in page] == whole
-    assert listed(fitted, tag="vowel") == ["i", "new"]
+    assert listed(fitted, tag="vowel") == [item for item in order if item in ("i", "new")]
     assert listed(fitted, tag=["vowel", "x"]) == ["new"]
     assert listed(fitted, tag="none") == listed(fitted, item="a") == []
     assert listed(fitted, exclude=order[::2], n=5) == order[1::2][:5]
@@ -160,7 +159,7 @@ def test_visitors_and_groups_get_lists_and_store_nothing(fitted):
     group = post(fitted, "/recommend", users=["ann", "bob"], n=7, top=3)
     assert set(ids(group)) == set("cdfghij")
     assert group == post(fitted, "/recommend", users=["bob", "ann", "bob"], n=7, top=3)
-    problem(fitted.post("/recommend", json={"users": ["ann"], "ratings": ratings}), 422)
+    problem(fitted.post("/recommend", json={"users": ["ann", "bob"], "ratings": ratings}), 422)
 
 
 @both_models
@@ -217,11 +216,11 @@ def test_the_cache_keeps_to_its_size(environment, request):
 
 
 @pytest.mark.sqlite_only
-def test_the_command_prints_what_the_api_serves(fitted, mallows):
-    run = mallows("recommend", "ann", "-n", 3, "--exclude", "b", "--json")
-    assert json.loads(run.stdout) == get(fitted, "/recommend/ann", n=3, exclude="b")
+def test_the_command_prints_what_the_api_serves(fitted, command):
+    run = command("recommend", "ann", "-n", 3, "--exclude", "b", "--json")
+    assert json.loads(run) == get(fitted, "/recommend/ann", n=3, exclude="b")
     post(fitted, "/items", items=[{"item": "b", "title": "[red]B\x1b[0m"}])
-    assert "[red]B [0m" in mallows("recommend", "ann").stdout
+    assert "[red]B [0m" in command("recommend", "ann")
 
 
 @pytest.mark.sqlite_only

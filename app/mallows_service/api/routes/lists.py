@@ -9,61 +9,71 @@ from mallows_service.api.auth import Role
 from mallows_service.api.parameters import ItemInPath, UserInPath
 from mallows_service.api.problems import documented
 from mallows_service.api.routing import caller_of, database_of, guarded_router, replies_of
-from mallows_service.errors import NotFoundError
-from mallows_service.schemas import lists
-from mallows_service.schemas.list_options import (
-    AskOptions,
-    Filters,
-    Page,
-    Pair,
-    PreferencesPage,
-    RecommendOptions,
-)
+from mallows_service.errors import ConflictError, InvalidError, NotFoundError
+from mallows_service.schemas import list_options, lists
 from mallows_service.serving import answers
 from mallows_service.serving.listable_items import ListableItems
 from mallows_service.serving.preferences import preferences
+from mallows_service.serving.visitors import statements_in
 
 router = guarded_router(Role.USER, "lists")
 
-Options = TypeVar("Options", bound=Filters)
+Options = TypeVar("Options", bound=list_options.Filters)
 
+RecommendQuery = Annotated[list_options.RecommendOptions, Query()]
+AskQuery = Annotated[list_options.AskOptions, Query()]
 NO_SUCH_ITEM = documented(NotFoundError)
 
 
 @router.get("/recommend/{user:id}", response_model=lists.Recommendations)
-async def recommend(
-    request: Request, user: UserInPath, options: Annotated[RecommendOptions, Query()]
-) -> Response:
-    """Items that the user has not assessed, the best first. An unknown user gets the consensus."""
+async def recommend(request: Request, user: UserInPath, options: RecommendQuery) -> Response:
+    """Items that the user has not assessed, the best first. A stranger gets what is trending."""
     return await replies_of(request).compute(
-        request,
-        lambda listable, said: answers.recommend(listable, user, [said], options),
-        options,
+        request, lambda listable, said: answers.recommend(listable, user, [said], options), options
     )
 
 
 @router.post("/recommend", response_model=lists.Recommendations)
 async def recommend_for(
-    request: Request,
-    body: lists.RecommendRequest,
-    query: Annotated[RecommendOptions, Query()],
+    request: Request, body: lists.RecommendRequest, query: RecommendQuery
 ) -> Response:
-    """The same for an anonymous visitor or a group. Options in the body replace the query's."""
+    """The same for a visitor, a user with a cart, or a group. The body overrides the query."""
     caller_of(request).require_user(*body.users)
-    replies = replies_of(request)
-    options = _overridden(query, body)
-    users = sorted(set(body.users))
+    replies, options, users = replies_of(request), _overridden(query, body), sorted(set(body.users))
 
     def answer(listable: ListableItems, _: object) -> lists.Recommendations:
-        members = [*map(replies.view.statements, users)] or [_said_in(request, body, listable)]
+        members = [*map(replies.view.statements, users)]
+        if body.longest or not members:
+            members = [_said_in(request, body, listable, *members)]
         return answers.recommend(listable, users[0] if len(users) == 1 else None, members, options)
 
-    return await replies.compute(request, answer)
+    return await replies.compute(request, answer, options)
+
+
+@router.get("/trending", response_model=lists.Trending)
+async def get_trending(
+    request: Request, options: Annotated[list_options.TrendingOptions, Query()]
+) -> Response:
+    """What is picked most just now. It needs no fit, and follows new rows within seconds."""
+    return await replies_of(request).compute(
+        request, lambda listable, _: answers.trending(listable, options), options
+    )
+
+
+@router.get("/similar/{item:id}", response_model=lists.Similar, responses=NO_SUCH_ITEM)
+async def get_similar(
+    request: Request, item: ItemInPath, options: Annotated[list_options.SimilarOptions, Query()]
+) -> Response:
+    """Items that are picked with this one, or described like it. There are none before a fit."""
+    hidden_too = _sees_hidden(request)
+    return await replies_of(request).compute(
+        request, lambda listable, _: answers.similar(listable, item, options, hidden_too), options
+    )
 
 
 @router.get("/ranking/{user:id}", response_model=lists.UserRanking)
 async def get_ranking(
-    request: Request, user: UserInPath, page: Annotated[Page, Query()]
+    request: Request, user: UserInPath, page: Annotated[list_options.Page, Query()]
 ) -> Response:
     """The user's pure CP ranking, with the items that they assessed left in."""
     return await replies_of(request).compute(
@@ -72,74 +82,77 @@ async def get_ranking(
 
 
 @router.get("/compare/{user:id}", response_model=lists.Probability, responses=NO_SUCH_ITEM)
-async def compare(request: Request, user: UserInPath, pair: Annotated[Pair, Query()]) -> Response:
+async def compare(
+    request: Request, user: UserInPath, pair: Annotated[list_options.Pair, Query()]
+) -> Response:
     """The probability that the user ranks item a above item b."""
+    hidden_too = _sees_hidden(request)
     return await replies_of(request).compute(
-        request,
-        lambda listable, said: answers.compare(
-            listable, user, said, pair.a, pair.b, _sees_hidden(request)
-        ),
+        request, lambda listable, said: answers.compare(listable, user, said, pair, hidden_too)
     )
 
 
 @router.get("/ask/{user:id}", response_model=lists.Questions)
-async def ask(
-    request: Request, user: UserInPath, filters: Annotated[AskOptions, Query()]
-) -> Response:
+async def ask(request: Request, user: UserInPath, options: AskQuery) -> Response:
     """The comparisons that would teach the most, among items that the user is likely to know."""
     return await replies_of(request).compute(
-        request, lambda listable, said: answers.ask(listable, user, said, filters), filters
+        request, lambda listable, said: answers.ask(listable, user, said, options), options
     )
 
 
 @router.post("/ask", response_model=lists.Questions)
-async def ask_for(
-    request: Request, body: lists.AskRequest, query: Annotated[AskOptions, Query()]
+async def ask_for(request: Request, body: lists.AskRequest, query: AskQuery) -> Response:
+    """The same for a visitor. The body overrides the query."""
+    options = _overridden(query, body)
+
+    def answer(listable: ListableItems, _: object) -> lists.Questions:
+        return answers.ask(listable, None, _said_in(request, body, listable), options)
+
+    return await replies_of(request).compute(request, answer, options)
+
+
+@router.get(
+    "/consensus", response_model=lists.Consensus, responses=documented(NotFoundError, ConflictError)
+)
+async def get_consensus(
+    request: Request, options: Annotated[list_options.ConsensusOptions, Query()]
 ) -> Response:
-    """The same for an anonymous visitor. Options in the body replace the query's."""
-    filters = _overridden(query, body)
-    return await replies_of(request).compute(
-        request,
-        lambda listable, _: answers.ask(listable, None, _said_in(request, body, listable), filters),
-    )
+    """Each cluster's weight, α and CP consensus, and the rate of mistakes."""
+    replies = replies_of(request)
+
+    def answer(listable: ListableItems, _: object) -> lists.Consensus:
+        if options.fit is not None and options.fit != listable.fit_id:
+            caller_of(request).require(Role.API)  # loading a fit is no work for a token to order
+            listable = replies.view.stored_fit(options.fit)
+        return answers.consensus(listable, options)
+
+    return await replies.compute(request, answer, options)
 
 
-@router.get("/similar/{item:id}", response_model=lists.Similar, responses=NO_SUCH_ITEM)
-async def get_similar(
-    request: Request, item: ItemInPath, filters: Annotated[Filters, Query()]
+@router.get("/preferences/{user:id}", response_model=lists.Preferences)
+async def get_preferences(
+    request: Request, user: UserInPath, page: Annotated[list_options.PreferencesPage, Query()]
 ) -> Response:
-    """Items that people assess together with this one. There are none until it is in a fit."""
-    return await replies_of(request).compute(
-        request,
-        lambda listable, _: answers.similar(listable, item, filters, _sees_hidden(request)),
-        filters,
-    )
-
-
-@router.get("/consensus", response_model=lists.Consensus)
-async def get_consensus(request: Request, page: Annotated[Page, Query()]) -> Response:
-    """Each cluster's CP consensus."""
-    return await replies_of(request).compute(
-        request, lambda listable, _: answers.consensus(listable, page), page
-    )
-
-
-@router.get("/preferences/{user:id}")
-def get_preferences(
-    request: Request, user: UserInPath, page: Annotated[PreferencesPage, Query()]
-) -> lists.Preferences:
     """The pairwise preferences that the user's statements imply, and what was overruled."""
-    return preferences(user, replies_of(request).view.statements(user), page.n, page.offset)
+    return await replies_of(request).compute(
+        request, lambda listable, said: preferences(listable.fit, user, said, page)
+    )
 
 
 def _overridden(query: Options, body: Options) -> Options:
-    return query.model_copy(update={name: getattr(body, name) for name in body.model_fields_set})
+    given = body.model_fields_set & type(query).model_fields.keys()
+    return query.model_copy(update={name: getattr(body, name) for name in given})
 
 
 def _sees_hidden(request: Request) -> bool:
     return not caller_of(request).is_visitor
 
 
-def _said_in(request: Request, body: lists.Visitor, listable: ListableItems) -> Statements:
-    limit = database_of(request).settings.max_user_preferences
-    return answers.statements_in(listable, body, limit, _sees_hidden(request))
+def _said_in(
+    request: Request, body: lists.Visitor, listable: ListableItems, stored: Statements | None = None
+) -> Statements:
+    if body.longest > (limit := database_of(request).settings.max_user_preferences):
+        raise InvalidError(
+            f"more than {limit} ratings, comparisons or events (MALLOWS_MAX_USER_PREFERENCES)"
+        )
+    return statements_in(body, listable.catalogue, _sees_hidden(request), stored)

@@ -1,0 +1,57 @@
+"""The items that one request's filters leave: those that the fit orders, and those that fill."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from mallows.data.labels import Label
+from mallows.numerics.arrays import Bools, Ints
+from mallows_service.schemas.list_options import Filters
+from mallows_service.serving.listable_items import ListableItems
+
+
+class Candidates:
+    def __init__(self, listable: ListableItems, filters: Filters) -> None:
+        self._listable = listable
+        # A deleted item is at position -1, where it finds what is appended here.
+        self._allowed = np.append(listable.catalogue.allowed(filters), False)
+        self._families = listable.catalogue.families(filters.distinct)
+        self.allowed: Bools = self._allowed[listable.positions]
+        """Over the recommender's items, as are the `families`."""
+        self.families = None if self._families is None else self._families[listable.positions]
+
+    def fillers(
+        self, n: int, offset: int, listed: Bools, without: Iterable[Label] = ()
+    ) -> list[tuple[int, Label]]:
+        """The ranks and items of the part of a page that lies past the recommender's list.
+
+        That list is of the allowed items among the `listed`, which may mark only the first few.
+        """
+        catalogue, positions = self._listable.catalogue, self._listable.positions[: len(listed)]
+        others = np.append(self._listable.positions[len(listed) :], self._listable.reserve)
+        others = others[self._allowed[others] & ~np.isin(others, catalogue.locate(without))]
+        ahead = positions[listed & self.allowed[: len(listed)]]
+        is_first = self._firsts(np.append(ahead, others))
+        taken = int(np.count_nonzero(is_first[: len(ahead)]))
+        start, stop = max(offset - taken, 0), max(offset + n - taken, 0)
+        chosen = others[is_first[len(ahead) :]][start:stop].tolist()
+        return [*enumerate((catalogue.entries[at].item for at in chosen), taken + start + 1)]
+
+    def best_known(self, assessors: Ints) -> Bools:
+        """The allowed items, less all of each family but its most assessed one."""
+        if self._families is None:
+            return self.allowed
+        order = np.argsort(-assessors, kind="stable")
+        order = order[self.allowed[order]]
+        kept = np.zeros_like(self.allowed)
+        kept[order[self._firsts(self._listable.positions[order])]] = True
+        return kept
+
+    def _firsts(self, positions: Ints) -> Bools:
+        """Mark the first of each family, and those that have none."""
+        if self._families is None:
+            return np.ones(len(positions), np.bool_)
+        families = self._families[positions]
+        is_first: Bools = families < 0
+        is_first[np.unique(families, return_index=True)[1]] = True
+        return is_first
