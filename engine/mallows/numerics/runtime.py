@@ -1,33 +1,32 @@
 """Where a fit runs, and who hears of its progress."""
 
-import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import cache
 from typing import TypeVar
 
-import psutil
+from threadpoolctl import ThreadpoolController
 
 from mallows.errors import TooLargeError
+from mallows.numerics.limits import usable_cores, usable_memory
+
+__all__ = ["Runtime", "one_blas_thread", "usable_cores"]
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+def one_blas_thread() -> AbstractContextManager[object]:
+    """For work whose tasks are the parallel part, and whose sums must not depend on the threads."""
+    limit: AbstractContextManager[object] = _thread_pools().limit(limits=1, user_api="blas")
+    return limit
 
 
-def usable_memory() -> int:
-    """Bytes that this process could still take, within its container's limit if it has one."""
-    available: int = psutil.virtual_memory().available
-    with suppress(OSError, ValueError):  # no such file, or it says "max"
-        available = min(available, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return available
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 @dataclass(frozen=True)

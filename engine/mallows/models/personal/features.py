@@ -10,10 +10,14 @@ from mallows.numerics.arrays import Floats, Ints
 from mallows.numerics.spectrum import leading_spectrum
 
 DIRECTIONS = 20
+FEWEST_ASSESSORS = 3
+"""An item with fewer would show what else its assessors did, so it is related to no other."""
+FARTHEST = 4.0
+"""In standard deviations. In sparse data a direction may belong to a handful of users."""
 
 
 class Features(NamedTuple):
-    """Each table starts with a column of ones; the others have mean 0 and variance 1."""
+    """Each table starts with a column of ones; the others are standardised."""
 
     users: Floats
     items: Floats
@@ -22,28 +26,39 @@ class Features(NamedTuple):
     offset: Floats
 
 
-def features_of(preferences: Preferences) -> Features:
+def features_of(preferences: Preferences, assessors: Ints) -> Features:
     sizes, shape = preferences.sizes, (preferences.n_users, preferences.n_items)
+    is_common = assessors >= FEWEST_ASSESSORS
     weights = np.repeat(1 / np.sqrt(sizes + 1, dtype=np.float32), sizes)
+    weights *= is_common[preferences.item]
+    directions = np.zeros((preferences.n_items, 0), np.float32)
     assessed = sparse.csr_array((weights, preferences.item, preferences.start), shape)
-    directions = leading_spectrum(assessed, DIRECTIONS)[1]
+    if is_common.any():
+        directions = leading_spectrum(assessed, DIRECTIONS)[1] * is_common[:, None]
     users, offset, scale = _standardise(assessed @ directions)
-    counts = np.bincount(preferences.item, minlength=preferences.n_items)[:, None]
+    counts = assessors[:, None]
     items = _standardise(np.hstack((directions / np.sqrt(counts + 1), np.log1p(counts))))[0]
+    # An item that stood out in the features would lead lists through its variance alone.
+    places = items[:, 1:-1]
+    places /= np.sqrt(np.square(places).sum(axis=1, keepdims=True) / DIRECTIONS).clip(1)
     return Features(users, items, (directions * scale).astype(np.float32), offset)
 
 
 def history_features(items: Ints, projection: Floats, offset: Floats) -> Floats:
     """The features of a user who assessed these items; with none, those of the average user."""
-    features = projection.take(items, axis=0).sum(axis=0) / np.sqrt(len(items) + 1) + offset
-    return np.append(1, features if len(items) else 0 * offset).astype(np.float32)
+    rows = projection.take(items, axis=0)
+    features = rows.sum(axis=0) / np.sqrt(len(items) + 1) + offset if rows.any() else 0 * offset
+    return np.append(1, features.clip(-FARTHEST, FARTHEST)).astype(np.float32)
 
 
 def _standardise(columns: Floats) -> tuple[Floats, Floats, Floats]:
     """Ones beside offset + scale · columns, then the offset and the scale."""
+    table = np.ones((len(columns), 1 + columns.shape[1]), np.float32)
+    if not columns.size:
+        return table, np.zeros(0), np.zeros(0)
     centre, spread = columns.mean(axis=0, dtype=float), columns.std(axis=0, dtype=float)
     # When everybody assessed the same items, a column is constant but for rounding.
     varies = spread > 1e-4 * np.abs(columns).max()
     scale = np.divide(1, spread, out=np.zeros_like(spread), where=varies)
-    table = np.column_stack((np.ones(len(columns)), (columns - centre) * scale))
-    return table.astype(np.float32), -centre * scale, scale
+    table[:, 1:] = ((columns - centre) * scale).clip(-FARTHEST, FARTHEST)
+    return table, -centre * scale, scale

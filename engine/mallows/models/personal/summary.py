@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mallows.models.personal.features import Features
-from mallows.models.personal.moments import Moments
+from mallows.models.personal.features import FEWEST_ASSESSORS
+from mallows.models.personal.latent.votes import VoteRates
 from mallows.models.personal.padded_rows import padded_rows
 from mallows.numerics.arrays import Floats, Ints
+
+_NOTHING = np.zeros(0, np.float32)
 
 
 class Summary(NamedTuple):
@@ -22,35 +24,34 @@ class Summary(NamedTuple):
     projection: Floats
     offset: Floats
     """With `projection`, it turns a history into x."""
+    doubt: Floats = _NOTHING
+    """The variance of each of an item's loadings. Empty in format 1."""
+    bar_means: Floats = _NOTHING
+    bar_loadings: Floats = _NOTHING
+    bar_noise: Floats = _NOTHING
+    """The same three of the bar, as of one more item. Empty if the fit knows nothing of liking."""
+    vote_rates: Floats = np.array(VoteRates())
+
+    @property
+    def has_bar(self) -> bool:
+        return len(self.bar_noise) > 0
 
 
-def summarise(moments: Moments, features: Features, counts: Ints, rank: int) -> Summary:
-    """`counts` says how many users put each item in some order."""
-    loadings = padded_rows(len(counts), rank + 2)
-    loadings[:, : moments.loadings.shape[1]] = moments.loadings
-    explained = np.square(moments.means).sum(axis=1) + np.square(loadings).sum(axis=1)
-    own = _pooled(moments.squares[:, 1] - explained, counts)
-    consensus = _pooled(moments.squares[:, 0] - np.square(moments.means[:, 0]), counts)
-    return Summary(
-        np.ascontiguousarray(moments.means),
-        loadings,
-        np.sqrt(1 + own),
-        np.sqrt(consensus),
-        features.projection,
-        features.offset,
-    )
-
-
-def indifferent(n: int, features: Features, rank: int) -> Summary:
+def indifferent(n: int, rank: int) -> Summary:
     """With no order to learn from, all rankings are equally likely."""
-    means = np.zeros((n, features.users.shape[1]), np.float32)
-    loadings, ones = padded_rows(n, rank + 2), np.ones(n)
-    return Summary(means, loadings, ones, ones, features.projection, features.offset)
+    means, ones = np.zeros((n, 1), np.float32), np.ones(n)
+    return Summary(means, padded_rows(n, rank + 2), ones, ones, means[:, :0], _NOTHING)
 
 
-def _pooled(variances: Floats, counts: Ints) -> Floats:
-    """Equally assessed items share a variance. Between them it differs less than its Monte Carlo
-    error, which would pick the leaders of a list from among thousands of rare items."""
-    totals, items = np.bincount(counts, variances), np.bincount(counts)
-    pooled: Floats = np.maximum(totals[counts] / items[counts], 1e-6)
-    return pooled
+def conceal(summary: Summary, assessors: Ints) -> Summary:
+    """Cut each rare item's ties to the others. It keeps its place in the consensus, and what taste
+    did to its score becomes noise, the same for all of them."""
+    rare = assessors < FEWEST_ASSESSORS
+    means, loadings, projection, noise = (
+        table.copy()
+        for table in (summary.means, summary.loadings, summary.projection, summary.noise)
+    )
+    lost = np.square(means[rare, 1:]).sum() + np.square(loadings[rare]).sum()
+    noise[rare] = np.sqrt(np.square(noise[rare]) + lost / max(rare.sum(), 1))
+    means[rare, 1:] = loadings[rare] = projection[rare] = 0
+    return summary._replace(means=means, loadings=loadings, projection=projection, noise=noise)

@@ -4,7 +4,11 @@ from hypothesis import strategies as st
 
 from mallows.data.preferences.combine import combine
 from mallows.data.statements import Statements
-from mallows.models.personal.top_lists import MOST_UNLISTED, spell_out_top_lists, spelled_out_size
+from mallows.models.personal.latent.top_lists import (
+    MOST_UNLISTED,
+    spell_out_top_lists,
+    spelled_out_sizes,
+)
 
 LISTS = st.lists(st.sets(st.integers(1, 6), min_size=1).map(sorted), min_size=1, max_size=4)
 
@@ -22,7 +26,7 @@ def test_a_top_list_lies_above_distinct_unlisted_items(lists, n, seed):
     given = combine(Statements.from_labels(placements=placements, items=range(n))).preferences()
     spelled = spell_out_top_lists(given, rng)
 
-    assert len(spelled.item) == spelled_out_size(given)
+    assert spelled.sizes.tolist() == spelled_out_sizes(given).tolist()
     for user, ranks in enumerate(lists):
         listed, own = given.select(np.array([user])).item.tolist(), spelled.select(np.array([user]))
         top = sum(rank == place for place, rank in enumerate(ranks, 1))

@@ -7,7 +7,8 @@ from scipy.special import log_ndtr
 from mallows.data.preferences.combine import combine
 from mallows.data.statements import Statements
 from mallows.models.personal import PersonalModel
-from mallows.models.personal.normal import log_exceedances
+from mallows.models.personal.answers import user
+from mallows.models.personal.answers.normal import log_exceedances
 from mallows.models.personal.padded_rows import padded_copy
 from mallows.models.personal.summary import Summary
 
@@ -40,7 +41,7 @@ def posterior_of(summary, said):
     statements = (
         Statements.from_labels(**said, items=range(n)) if said else Statements([0], [*range(n)])
     )
-    return PersonalModel(summary, np.zeros(0)).user(combine(statements).preferences())
+    return PersonalModel(summary, np.zeros((1, 0, 2))).user(combine(statements).preferences())
 
 
 def ranks_of(scores):
@@ -50,15 +51,16 @@ def ranks_of(scores):
 @pytest.mark.parametrize(
     ("n", "who"), [*((7, who) for who in PEOPLE), *((120, who) for who in list(PEOPLE)[:3])]
 )
-def test_answers_agree_with_rejection_sampling(n, who):
+def test_answers_agree_with_rejection_sampling(n, who, monkeypatch):
+    monkeypatch.setattr(user, "MOST_DRAWS", 1500)  # so that a bias would show through the noise
     summary, (said, holds), rng = summary_of(n), PEOPLE[who], np.random.default_rng(0)
     tastes = rng.normal(size=(40_000, 3))
     rank = ranks_of(rng.normal(summary.means[:, 0] + tastes @ summary.loadings[:, :3].T))
     rank = rank[holds(rank)]
     posterior, items, places = posterior_of(summary, said), np.arange(n), np.array([1, 3, n // 2])
 
-    # The first four are counted in a few hundred draws; the others are smooth.
-    slack = np.where(items < 4, 0.09, 0.045)
+    # The first four are counted in draws; the others are smooth.
+    slack = np.where(items < 4, 0.06, 0.04)
     assert (np.abs(posterior.mean_rank - rank.mean(axis=0)) < 0.6 * slack * n).all()
     at_most = np.exp(posterior.log_at_most(items, places))
     assert (np.abs(at_most - (rank[:, :, None] <= places).mean(axis=0)) < slack[:, None]).all()
@@ -76,7 +78,7 @@ def test_answers_agree_with_rejection_sampling(n, who):
 @pytest.mark.parametrize("n", [7, 120])
 def test_the_consensus_agrees_with_plain_draws(n):
     summary = summary_of(n)
-    ((weight, consensus),) = PersonalModel(summary, np.zeros(0)).clusters()
+    ((weight, consensus, _),) = PersonalModel(summary, np.zeros((1, 0, 2))).clusters()
     draws = np.random.default_rng(0).normal(summary.means[:, 0], summary.consensus_sd, (5000, n))
     rank = ranks_of(draws)
     assert weight == 1

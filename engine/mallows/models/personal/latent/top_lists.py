@@ -3,30 +3,23 @@
 import numpy as np
 
 from mallows.data.preferences.entries import entry_users
-from mallows.data.preferences.table import Preferences
-from mallows.numerics.arrays import Bools, Ints
+from mallows.data.preferences.table import DISLIKED, Preferences
+from mallows.numerics.arrays import Ints
 
 MOST_UNLISTED = 250
 """In a larger catalogue a top list is set against a sample, so its cost does not grow with n."""
 
 
-def gives_order(preferences: Preferences) -> Bools:
-    """Which users put some item above another, once their top lists are spelled out."""
-    ordered: Bools = (preferences.tier_counts > 1) | (preferences.edge_counts > 0)
-    if not preferences.rank.any():
-        return ordered
-    return ordered | (_unlisted_counts(preferences, _top_lengths(preferences)) > 0)
-
-
-def spelled_out_size(preferences: Preferences) -> int:
-    """An upper bound on the entries that `spell_out_top_lists` returns."""
-    unlisted = _unlisted_counts(preferences, _top_lengths(preferences))
-    return len(preferences.item) + int(unlisted.sum())
+def spelled_out_sizes(preferences: Preferences) -> Ints:
+    """How many entries each user has after `spell_out_top_lists`."""
+    if not preferences.has_known_ranks.any():
+        return preferences.sizes
+    return preferences.sizes + _unlisted_counts(preferences, _top_lengths(preferences))
 
 
 def spell_out_top_lists(preferences: Preferences, rng: np.random.Generator) -> Preferences:
     """Add unlisted items as a last tier. Known ranks after a gap join it, chained by edges."""
-    if not preferences.rank.any():
+    if not preferences.has_known_ranks.any():
         return preferences
     tops = _top_lengths(preferences)
     added = _unlisted_counts(preferences, tops)
@@ -49,6 +42,12 @@ def spell_out_top_lists(preferences: Preferences, rng: np.random.Generator) -> P
     edge_users = np.repeat(np.arange(len(sizes)), preferences.edge_counts)
     edge_users = np.concatenate((edge_users, users[chained]))
     by_user = np.argsort(edge_users, kind="stable")
+
+    liking = np.zeros(len(item) if len(preferences.liking) else 0, np.int8)
+    if len(liking):
+        liking[given] = preferences.liking
+        ends_disliked = (tops > 0) & (liking[np.maximum(start[:-1] + tops - 1, 0)] == DISLIKED)
+        liking[is_added & ends_disliked.repeat(sizes)] = DISLIKED
     return Preferences(
         preferences.n_items,
         start,
@@ -58,6 +57,9 @@ def spell_out_top_lists(preferences: Preferences, rng: np.random.Generator) -> P
         np.broadcast_to(np.nan, len(item)),
         np.searchsorted(edge_users[by_user], np.arange(len(start))),
         np.concatenate((preferences.edge, chains))[by_user],
+        liking,
+        preferences.vote_start,
+        preferences.vote,
     )
 
 

@@ -2,20 +2,36 @@
 
 import numpy as np
 
-from mallows.models.personal.ranks import DRAWS, FEW_ITEMS, FewRanks, ManyRanks
-from mallows.models.personal.score_counts import Lattice
-from mallows.models.personal.scores import Scores
+from mallows.models.personal.answers.lattice import Lattice
+from mallows.models.personal.answers.ranks import DRAWS, FEW_ITEMS, FewRanks, ManyRanks
+from mallows.models.personal.answers.scores import Scores
 from mallows.numerics.arrays import Bools, Floats, Ints
+
+MOST_DROPS = 64
+"""So many quantiles stand for a longer list of scattered known ranks."""
+MOST_SAMPLED = 1_000_000
 
 
 class ScoreRanking:
-    """The ranking of the `members` by their scores."""
+    """The ranking of the `members` by their scores. Ranks are worked out when first asked for."""
 
     def __init__(self, scores: Scores, members: Bools) -> None:
         self._scores, self._members = scores, members
-        self._lattice = Lattice(scores) if np.count_nonzero(members) > FEW_ITEMS else None
-        self.ranks = self._ranks_among(members, None)
-        self.mean_rank = self.ranks.mean_rank()
+        self._lattice: Lattice | None = None
+        self._ranks: FewRanks | ManyRanks | None = None
+
+    @property
+    def ranks(self) -> FewRanks | ManyRanks:
+        if self._ranks is None:
+            self._ranks = self._ranks_among(self._members)
+        return self._ranks
+
+    @property
+    def mean_rank(self) -> Floats:
+        return self.mean_rank_of(np.arange(len(self._members)))
+
+    def mean_rank_of(self, items: Ints) -> Floats:
+        return self.ranks.mean_rank(items)
 
     def log_at_most(self, items: Ints, places: Ints) -> Floats:
         return self.ranks.log_at_most(items, places)
@@ -25,15 +41,13 @@ class ScoreRanking:
 
     def top_probability(self, items: Ints, top: int, among: Bools | None = None) -> Floats:
         among = self._members if among is None else among
-        ranks = self.ranks
-        if not np.array_equal(among, self._members):
-            ranks = self._ranks_among(among, ranks if isinstance(ranks, ManyRanks) else None)
+        ranks = self.ranks if np.array_equal(among, self._members) else self._ranks_among(among)
         probability, marked = np.zeros(len(items)), among[items]
         probability[marked] = np.exp(ranks.log_at_most(items[marked], np.array([top]))[:, 0])
         return probability
 
     def p_like(self, items: Ints) -> Floats | None:
-        return None
+        return self._scores.p_like(items)
 
     def above(self, first: int, second: int) -> float:
         return self._scores.above(first, second)
@@ -41,29 +55,43 @@ class ScoreRanking:
     def sample(self, items: Ints, draws: int) -> Floats:
         return self._scores.sample(items, draws)
 
-    def _ranks_among(self, among: Bools, like: ManyRanks | None) -> FewRanks | ManyRanks:
-        if self._lattice is None or np.count_nonzero(among) <= FEW_ITEMS:
+    def _ranks_among(self, among: Bools) -> FewRanks | ManyRanks:
+        if np.count_nonzero(among) <= FEW_ITEMS:
             return FewRanks(self._scores, among)
-        return ManyRanks(self._scores, self._lattice, among, like)
+        if self._lattice is None:
+            self._lattice = Lattice(self._scores)
+        return ManyRanks(self._scores, self._lattice, among)
 
 
 class PinnedRanking:
     """Some items hold known ranks, and the others fill the free ranks in order of score."""
 
     def __init__(self, scores: Scores, items: Ints, ranks: Ints) -> None:
-        n = len(scores.mean)
+        n = scores.n_items
         self._known = np.zeros(n, np.int64)
         self._known[items] = ranks
         self._free = ScoreRanking(scores, self._known == 0)
-        self._free_ranks = np.setdiff1d(np.arange(1, n + 1), ranks, assume_unique=True)
-
+        self._free_ranks = np.setdiff1d(np.arange(1, n + 1), ranks)
         # A free item drops by one place for each known rank that it falls behind.
-        free = np.flatnonzero(self._known == 0)
-        self.mean_rank = np.where(self._known == 0, self._free.mean_rank, self._known)
-        thresholds, counts = np.unique(self._free_places(ranks), return_counts=True)
-        for places, count in zip(thresholds, counts, strict=True):
-            ahead = np.exp(self._free.log_at_most(free, np.array([places]))[:, 0])
-            self.mean_rank[free] += count * (1 - ahead)
+        drops = np.sort(self._free_places(ranks))
+        if len(np.unique(drops)) > MOST_DROPS:
+            middles = (np.arange(MOST_DROPS) + 0.5) * len(drops) / MOST_DROPS
+            drops = drops[middles.astype(int)]
+        self._drops, counts = np.unique(drops, return_counts=True)
+        self._drop_sizes = counts * len(ranks) / len(drops)
+
+    @property
+    def mean_rank(self) -> Floats:
+        return self.mean_rank_of(np.arange(len(self._known)))
+
+    def mean_rank_of(self, items: Ints) -> Floats:
+        means = self._known[items].astype(np.float64)
+        free = items[is_free := means == 0]
+        ranks = self._free.mean_rank_of(free)
+        for places, size in zip(self._drops, self._drop_sizes, strict=True):
+            ranks += size * (1 - np.exp(self._free.log_at_most(free, np.array([places]))[:, 0]))
+        means[is_free] = ranks
+        return means
 
     def log_at_most(self, items: Ints, places: Ints) -> Floats:
         known = self._known[items]
@@ -83,14 +111,14 @@ class PinnedRanking:
         if not self._known[among].any():
             return self._free.top_probability(items, top, among)
         marked = np.flatnonzero(among)
-        sample = self.sample(marked, DRAWS)
+        sample = self.sample(marked, min(DRAWS, MOST_SAMPLED // len(marked) + 1))
         bar = np.sort(sample)[:, -min(top, len(marked)), None]
         probability = np.zeros(len(among))
         probability[marked] = np.mean(sample >= bar, axis=0)
         return probability[items]
 
     def p_like(self, items: Ints) -> Floats | None:
-        return None
+        return self._free.p_like(items)
 
     def above(self, first: int, second: int) -> float:
         if self._known[second]:

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mallows.models.personal.priors import Prior
+from mallows.models.personal.fitting.priors import Prior
 from mallows.numerics.arrays import Floats, Ints
 from mallows.numerics.vectors import SPAN
 
 
 class Moments(NamedTuple):
-    """Averages over draws, with a row for each item."""
+    """Averages over draws, with a row for each item and a last one for the bar."""
 
     draws: int
     means: Floats
@@ -34,18 +34,23 @@ def taste_rank(factors: int) -> int:
 
 
 def moments_of_draw(items: Floats, tastes: Prior) -> Moments:
-    """`items` holds the rows (v, μ). Only differences between items count, so they are centred."""
-    factors, features = len(tastes.precision), len(tastes.coefficients)
+    """`items` holds the rows (v, μ). Only differences between rows count, so they are centred."""
+    features, factors = len(tastes.coefficients), len(tastes.precision) - 1
     mixing = np.zeros((items.shape[1], features + factors), np.float32)
-    mixing[:factors] = np.hstack((tastes.coefficients.T, np.diag(tastes.precision**-0.5)))
+    mixing[:factors, :features] = tastes.coefficients[:, :factors].T
+    mixing[:factors, features:] = np.diag(tastes.precision[:factors] ** -0.5)
     mixing[factors, 0] = 1
-    both = (items - np.einsum("ik->k", items) / np.float32(len(items))) @ mixing
+    both = np.zeros((len(items) + 1, features + factors), np.float32)
+    np.matmul(items, mixing, out=both[:-1])
+    both[-1, :features] = -tastes.coefficients[:, factors]  # leniency lowers the bar
+    both -= np.einsum("ik->k", items) / np.float32(len(items)) @ mixing
     squares = np.column_stack((np.square(both[:, 0]), np.einsum("ik,ik->i", both, both)))
+    squares[-1, 1] += 1 / tastes.precision[factors]
     return Moments(1, both[:, :features], both[:, features:], squares)
 
 
 def pool(parts: Sequence[Moments], rank: int, counts: Ints) -> Moments:
-    """Average the parts, keeping the `rank` directions that matter most to much assessed items."""
+    """Average the parts, keeping the `rank` directions that matter most by the rows' counts."""
     draws = sum(part.draws for part in parts)
     means, squares = np.zeros_like(parts[0].means), np.zeros_like(parts[0].squares)
     for part in parts:

@@ -1,0 +1,91 @@
+"""How many of a large set of items are expected to score above any level.
+
+Normal scores are dropped on a lattice by mean and standard deviation, and each row of the lattice
+is blurred once. That costs O(n), where summing n distribution functions at each level would not.
+"""
+
+import numpy as np
+from scipy import fft
+
+from mallows.models.personal.answers.scores import Scores
+from mallows.numerics.arrays import Bools, Floats, Ints
+from mallows.numerics.compiling import hot_kernel
+
+STEPS_PER_SD = 12
+MOST_LEVELS = 4096
+SD_RATIO = 1.1
+REACH = 7
+"""Standard deviations of room at either end, so that no blur comes round to the other."""
+
+
+class Lattice:
+    """A mass says how many items are expected at each level."""
+
+    def __init__(self, scores: Scores) -> None:
+        self.mean, self.spread = scores.taste.scores(np.arange(scores.n_items))
+        narrowest, widest = float(self.spread.min()), float(self.spread.max())
+        lowest = float(scores.drawn.min(initial=self.mean.min())) - REACH * widest
+        highest = float(scores.drawn.max(initial=self.mean.max())) + REACH * widest
+        self._step = max(narrowest / STEPS_PER_SD, (highest - lowest) / MOST_LEVELS)
+        count = fft.next_fast_len(int((highest - lowest) / self._step) + 3, real=True)
+        self.levels = lowest + self._step * np.arange(-1, count - 1)
+        self._rows = np.log(self.spread / narrowest) / float(np.log(SD_RATIO))
+        self._columns = self._positions(self.mean)
+        widths = narrowest / self._step * SD_RATIO ** np.arange(int(self._rows.max()) + 2)
+        self._blurs = np.exp(-2 * np.square(np.pi * np.outer(widths, fft.rfftfreq(count))))
+        self._last: tuple[Bools, Floats] | None = None
+
+    def normal_mass(self, marked: Bools) -> Floats:
+        """Of the marked items. A list asks twice for the same ones, so the last answer is kept."""
+        last = self._last
+        if last is None or not np.array_equal(last[0], marked):
+            table = np.zeros((len(self._blurs), len(self.levels)))
+            _deposit(table, self._rows, self._columns, marked)
+            spectrum = (fft.rfft(table) * self._blurs).sum(axis=0)
+            last = self._last = marked, fft.irfft(spectrum, len(self.levels)).clip(0)
+        return last[1]
+
+    def drawn_mass(self, drawn: Floats) -> Floats:
+        """Of a row of scores, on average."""
+        nearest = (self._positions(drawn.ravel()) + 0.5).astype(np.intp)
+        return np.bincount(nearest, minlength=len(self.levels)) / len(drawn)
+
+    def expected_above(self, mass: Floats, items: Ints) -> Floats:
+        """How much of the mass is expected above each item's normal score."""
+        table = count_above(fft.irfft(fft.rfft(mass) * self._blurs, len(self.levels)))
+        down, row = np.modf(self._rows[items])
+        right, column = np.modf(self._columns[items])
+        corner = row.astype(np.intp) * len(self.levels) + column.astype(np.intp)
+        upper, lower = (
+            (1 - right) * table.take(at) + right * table.take(at + 1)
+            for at in (corner, corner + len(self.levels))
+        )
+        expected: Floats = (1 - down) * upper + down * lower
+        return expected
+
+    def exceeded_by(self, places: Ints, above: Floats, size: int) -> Floats:
+        """For each place k, the level that k of `size` items exceed, given the counts `above`."""
+        levels: Floats = np.interp(places, above[::-1], self.levels[::-1])
+        levels[places < 1], levels[places >= size] = np.inf, -np.inf
+        return levels
+
+    def _positions(self, scores: Floats) -> Floats:
+        return (scores - float(self.levels[0])) / self._step
+
+
+def count_above(mass: Floats) -> Floats:
+    """Half of the mass at a level counts as above it."""
+    above: Floats = np.cumsum(mass[..., ::-1], axis=-1)[..., ::-1] - mass / 2
+    return above
+
+
+@hot_kernel
+def _deposit(table: Floats, rows: Floats, columns: Floats, marked: Bools) -> None:
+    for item in range(len(marked)):
+        if marked[item]:
+            row, column = np.uint32(rows[item]), np.uint32(columns[item])
+            down, right = rows[item] - row, columns[item] - column
+            table[row, column] += (1 - down) * (1 - right)
+            table[row, column + 1] += (1 - down) * right
+            table[row + 1, column] += down * (1 - right)
+            table[row + 1, column + 1] += down * right

@@ -1,0 +1,146 @@
+"""One user's taste z and scores y, drawn at request time by the moves that the fit uses."""
+
+import zlib
+
+import numpy as np
+
+from mallows.data.preferences.table import Preferences
+from mallows.models.personal.answers.ranks import FEW_ITEMS
+from mallows.models.personal.answers.scores import Scores
+from mallows.models.personal.answers.taste import Taste, bar_row
+from mallows.models.personal.features import history_features
+from mallows.models.personal.fitting.regression import REBOUND
+from mallows.models.personal.latent.evidence import (
+    Evidence,
+    evidence_of,
+    gives_evidence,
+    starting_scores,
+)
+from mallows.models.personal.latent.moves import move_scores
+from mallows.models.personal.latent.votes import VoteRates
+from mallows.models.personal.padded_rows import add_scaled, dot, padded_copy, padded_rows
+from mallows.models.personal.summary import Summary
+from mallows.numerics.arrays import Floats
+from mallows.numerics.compiling import hot_kernel
+
+WARM_UP = 12
+FEWEST_DRAWS, MOST_DRAWS, DRAWS_OF_FEW_ITEMS = 48, 160, 1024
+WORK = 6000
+"""Draws × items. A long history pins the taste down, so it needs fewer draws."""
+WORK_ON_PAIRS, MOST_THINNING = 20_000, 4
+"""Comparisons and votes mix more slowly than tiers, so a draw takes up to so many sweeps."""
+
+
+def user_scores(summary: Summary, preferences: Preferences) -> Scores:
+    if not summary.has_bar:
+        preferences = preferences._replace(liking=preferences.liking[:0])
+    said = (
+        preferences.item,
+        preferences.tier,
+        preferences.edge,
+        preferences.vote,
+        preferences.liking,
+    )
+    seed = zlib.crc32(np.concatenate(said, axis=None, dtype="<i4").tobytes())
+    rng = np.random.Generator(np.random.SFC64(seed))
+    features = history_features(preferences.item, summary.projection, summary.offset)
+    variances = np.ones(summary.loadings.shape[1])
+    variances[-2:] = summary.bar_noise[0] ** 2 if summary.has_bar else 1, 0
+    prior = Taste(summary, features, 0 * variances, np.diag(variances))
+    if not gives_evidence(preferences)[0]:
+        deviations = rng.standard_normal((MOST_DRAWS, len(variances)))
+        deviations -= deviations.mean(axis=0)
+        nothing = np.zeros(0, int), np.zeros((MOST_DRAWS, 0)), np.zeros(MOST_DRAWS)
+        return Scores(prior, deviations, *nothing, True, seed)
+
+    evidence, pairs = evidence_of(preferences, rng), len(preferences.edge) + len(preferences.vote)
+    items, has_known_ranks = evidence.orders.item, preferences.has_known_ranks[0]
+    taste, rows, drawn, bars = _draw(prior, evidence, pairs, rng)
+    if has_known_ranks and preferences.n_items > FEW_ITEMS:
+        kept = np.zeros(0, int)  # listed items have their ranks, and the unlisted were a sample
+    else:
+        kept = np.lexsort((-taste.scores(items)[0], -evidence.liking, evidence.orders.tier))
+    is_sorted = not pairs and not has_known_ranks
+    deviations = rows - rows.mean(axis=0)
+    return Scores(taste, deviations, items[kept], drawn.take(kept, axis=1), bars, is_sorted, seed)
+
+
+def _draw(
+    prior: Taste, evidence: Evidence, pairs: int, rng: np.random.Generator
+) -> tuple[Taste, Floats, Floats, Floats]:
+    """The posterior taste, and draws of the user's row, of their scores and of their bar."""
+    summary, features, items = prior.summary, prior.features, evidence.orders.item
+    bar = bar_row(summary)
+    bar_mean = summary.bar_means @ features if summary.has_bar else 0
+    design = summary.loadings.take(items, axis=0) - bar
+    design[:, -1] = np.einsum("if,f->i", summary.means.take(items, axis=0), features) - bar_mean
+    known = design[:, :-1].astype(np.float64)
+    precision = 1 / np.diag(prior.covariance)[:-1]
+    if len(summary.doubt):
+        # The loadings are uncertain, and were fitted in part to this very user. As in a mean-field
+        # update, their variance shrinks the taste; else a long history is overconfident.
+        precision[:-1] += summary.doubt[items].sum()
+    covariance = np.zeros_like(prior.covariance)
+    covariance[:-1, :-1] = np.linalg.inv(known.T @ known + np.diag(precision))
+    steps = padded_copy(np.linalg.cholesky(covariance[:-1, :-1]).T * np.sqrt(1 - REBOUND**2))
+
+    draws = min(max(WORK // len(items), FEWEST_DRAWS), MOST_DRAWS)
+    draws = DRAWS_OF_FEW_ITEMS if len(summary.noise) <= FEW_ITEMS else draws
+    thinning = min(max(WORK_ON_PAIRS // (draws * pairs), 1), MOST_THINNING) if pairs else 1
+    centres, rows = padded_rows(draws, len(bar)), padded_rows(draws, len(bar))
+    drawn = np.empty((draws, len(items)), np.float32)
+    said = evidence, VoteRates(*summary.vote_rates).log_odds(), starting_scores(evidence, rng)
+    regression = design, padded_copy(covariance), steps, float(precision[-1])
+    scratch = padded_rows(2, len(bar)), np.empty(len(items), np.float32)
+    _run_chain(*said, *regression, *scratch, thinning, centres, rows, drawn, rng)
+
+    # Given y the row is normal. Averaging those normals leaves far less error than its draws have.
+    mean = centres.mean(axis=0)
+    covariance += (centres - mean).T @ (centres - mean) / draws
+    bars = rows @ bar + bar_mean
+    drawn += bars[:, None]
+    return Taste(summary, features, mean, covariance), rows, drawn, bars
+
+
+@hot_kernel
+def _run_chain(
+    evidence: Evidence,
+    odds: Floats,
+    scores: Floats,
+    design: Floats,
+    covariance: Floats,
+    steps: Floats,
+    precision: float,
+    state: Floats,
+    means: Floats,
+    thinning: int,
+    centres: Floats,
+    rows: Floats,
+    drawn: Floats,
+    rng: np.random.Generator,
+) -> None:
+    """Fill in each draw's row and scores, and the mean of the row given those scores.
+
+    `state` holds the user's row, and under it the vector b of its regression.
+    """
+    size, width = design.shape
+    for sweep in range(-WARM_UP * thinning, len(rows) * thinning):
+        draw = max(sweep, 0) // thinning
+        leniency, state[0, width - 2], state[0, width - 1] = state[0, width - 2], 0, 1
+        for entry in range(size):
+            means[entry] = dot(state, 0, design, entry)
+        state[0, width - 2] = move_scores(
+            evidence, odds, 0, means, leniency, precision, scores, rng
+        )
+        for column in range(width):
+            state[1, column] = centres[draw, column] = 0
+            state[0, column] *= -REBOUND
+        for entry in range(size):
+            add_scaled(state, 1, scores[entry] - design[entry, width - 1], design, entry)
+            drawn[draw, entry] = scores[entry]
+        for unknown in range(width - 1):
+            add_scaled(centres, draw, state[1, unknown], covariance, unknown)
+            add_scaled(state, 0, np.float32(rng.standard_normal()), steps, unknown)
+        add_scaled(state, 0, np.float32(1 + REBOUND), centres, draw)
+        for column in range(width - 1):
+            rows[draw, column] = state[0, column]

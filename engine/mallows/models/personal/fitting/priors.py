@@ -1,0 +1,68 @@
+"""The prior of one side's rows: each column is a Bayesian linear regression on features.
+
+    spread = precision^(−1/2) ~ |N(0, FACTOR_SCALE²)|, or BIAS_SCALE for the last column
+    ridge ~ Gamma(1, 1 / USUAL_RIDGE), and FIRST_RIDGE for the constant feature
+    coefficient ~ N(0, 1 / (its feature's ridge · its column's precision))
+    column ~ N(features · coefficients, 1 / precision)
+
+Both the spread of a column and the say of a feature may shrink to almost nothing, as they must
+where the data are noise.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from mallows.models.personal.fitting.regression import REBOUND
+from mallows.numerics.arrays import Floats
+
+FACTOR_SCALE, BIAS_SCALE = 0.4, 2.0
+LEAST_SPREAD = 1e-3
+"""The priors of the spreads are cut here, so that float32 can hold the rows."""
+FIRST_RIDGE = 1.0
+USUAL_RIDGE = 1000.0
+
+
+class Prior(NamedTuple):
+    coefficients: Floats
+    """A row a feature, and a column an unknown."""
+    precision: Floats
+
+    def means(self, features: Floats) -> Floats:
+        return features @ self.coefficients.astype(np.float32)
+
+
+class RowSums(NamedTuple):
+    """All that a prior needs to know of its rows. Those of several shards add up."""
+
+    rows: int
+    by_feature: Floats
+    squares: Floats
+
+    @classmethod
+    def of(cls, features: Floats, rows: Floats, size: int) -> Self:
+        by_feature, squares = features.T @ rows, np.einsum("rk,rk->k", rows, rows)
+        return cls(len(rows), by_feature[:, :size].astype(float), squares[:size].astype(float))
+
+
+def spread_scales(size: int) -> Floats:
+    return np.append(np.full(size - 1, FACTOR_SCALE), BIAS_SCALE)
+
+
+def redraw_prior(prior: Prior, gram: Floats, sums: RowSums, rng: np.random.Generator) -> Prior:
+    """`gram` is featuresᵀ · features. The coefficients are over-relaxed, as the rows are."""
+    before, (features, size) = prior.coefficients, prior.coefficients.shape
+    rates = 1 / USUAL_RIDGE + np.square(before) @ prior.precision / 2
+    ridge = rng.standard_gamma(1 + size / 2, features) / rates
+    ridge[0] = FIRST_RIDGE
+    gram = gram + np.diag(ridge)
+    misfit = sums.squares + np.einsum("fk,fk->k", before, gram @ before - 2 * sums.by_feature)
+    # The likelihood proposes a precision, and the prior of the spread accepts it or not.
+    tried = rng.standard_gamma((sums.rows + features - 1) / 2, size) / (misfit.clip(1e-12) / 2)
+    cost = (1 / tried - 1 / prior.precision) / (2 * spread_scales(size) ** 2)
+    accepted = (cost < rng.standard_exponential(size)) & (tried < LEAST_SPREAD**-2)
+    precision = np.where(accepted, tried, prior.precision)
+    root = np.linalg.inv(np.linalg.cholesky(gram))
+    noise = rng.standard_normal(before.shape) * np.sqrt((1 - REBOUND**2) / precision)
+    beyond = root.T @ ((1 + REBOUND) * root @ sums.by_feature + noise)
+    return Prior(beyond - REBOUND * before, precision)

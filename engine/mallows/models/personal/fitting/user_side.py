@@ -1,0 +1,165 @@
+"""The users' half of a sweep. Given the items, users are independent, so it runs in shards."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from mallows.data.preferences.table import Preferences
+from mallows.models.personal.fitting.priors import Prior, RowSums
+from mallows.models.personal.fitting.regression import (
+    add_up,
+    design_of,
+    empty_systems,
+    observe,
+    redraw_rows,
+    rows_of,
+)
+from mallows.models.personal.latent.evidence import Evidence, evidence_of, starting_scores
+from mallows.models.personal.latent.moves import move_scores
+from mallows.models.personal.latent.votes import VoteRates, count_outcomes
+from mallows.models.personal.padded_rows import dot, padded_rows
+from mallows.numerics.arrays import Floats, Ints
+from mallows.numerics.compiling import hot_kernel
+from mallows.numerics.runtime import one_blas_thread
+from mallows.numerics.vectors import LANES
+
+SETTLING_SWEEPS = 10
+
+
+class Given(NamedTuple):
+    """What one chain tells every shard for a sweep."""
+
+    chain: int
+    design: Floats
+    """Of the items."""
+    tastes: Prior
+    rates: VoteRates
+    is_cold: bool
+    """Whether the items have yet to learn anything."""
+
+
+class Sums(NamedTuple):
+    """What a shard answers. Its size does not depend on the shard's."""
+
+    systems: Floats
+    """The shard's share of each item's regression."""
+    users: RowSums
+    outcomes: Ints
+    probed: Floats
+    """The rows of the users whose scores are watched."""
+
+
+class Users(NamedTuple):
+    """One chain's state in one shard."""
+
+    scores: Floats
+    rows: Floats
+    rng: np.random.Generator
+
+
+class _ByItem(NamedTuple):
+    start: Ints
+    entry: Ints
+    user: Ints
+
+
+class _Scratch(NamedTuple):
+    """Room for the regression of one user or item."""
+
+    seen: Floats
+    values: Floats
+    gram: Floats
+
+
+class Shard:
+    """Some users, with every chain's state of them."""
+
+    def __init__(self, preferences: Preferences, features: Floats, probed: Ints, seed: int) -> None:
+        self.evidence = evidence_of(preferences, np.random.default_rng(seed))
+        self.chains: dict[int, Users] = {}
+        self._features, self._probed, self._seed = features, probed, seed
+        orders, shape = self.evidence.orders, (preferences.n_users, preferences.n_items)
+        entries = np.arange(len(orders.item), dtype=np.uint32)
+        table = sparse.csr_array((entries, orders.item, orders.start), shape).tocsc()
+        self._by_item = _ByItem(
+            table.indptr.astype(np.int64), table.data, table.indices.astype(np.uint32)
+        )
+        self._longest = int(max(np.diff(orders.start).max(), np.diff(table.indptr).max()))
+
+    def sweep(self, given: Given) -> Sums:
+        size, width = len(given.tastes.precision), given.design.shape[1]
+        values = np.empty(self._longest, np.float32)
+        scratch = _Scratch(padded_rows(self._longest, width), values, padded_rows(width, width))
+        with one_blas_thread():
+            scores, rows, _ = self._move(given, scratch)
+            systems = empty_systems(len(given.design), size)
+            _add_up_items(self._by_item, scores, design_of(rows, size), size, scratch, systems)
+            outcomes = count_outcomes(self.evidence.votes, scores)
+            return Sums(
+                systems, RowSums.of(self._features, rows, size), outcomes, rows[self._probed]
+            )
+
+    def _move(self, given: Given, scratch: _Scratch) -> Users:
+        means, precision = given.tastes.means(self._features), given.tastes.precision
+        sweeps = 1
+        if given.chain not in self.chains:
+            # In a warm start, or after a worker was lost, the users first catch up with the items.
+            self.chains[given.chain] = self._start(given.chain, means, precision)
+            sweeps += 0 if given.is_cold else SETTLING_SWEEPS
+        users, system = self.chains[given.chain], empty_systems(1, len(precision))[0]
+        prior = means, precision.astype(np.float32)
+        odds = given.rates.log_odds()
+        for _ in range(sweeps):
+            _move_users(self.evidence, odds, given.design, *prior, scratch, system, *users)
+        return users
+
+    def _start(self, chain: int, means: Floats, precision: Floats) -> Users:
+        rng = np.random.Generator(np.random.SFC64([self._seed, chain]))
+        rows = rows_of(means + rng.standard_normal(means.shape) / np.sqrt(precision))
+        return Users(starting_scores(self.evidence, rng), rows, rng)
+
+
+@hot_kernel
+def _move_users(
+    evidence: Evidence,
+    odds: Floats,
+    design: Floats,
+    prior_means: Floats,
+    precision: Floats,
+    scratch: _Scratch,
+    system: Floats,
+    scores: Floats,
+    rows: Floats,
+    rng: np.random.Generator,
+) -> None:
+    (seen, means, gram), orders, bias = scratch, evidence.orders, len(precision) - 1
+    for top in range(0, len(rows), LANES):
+        end = min(top + LANES, len(rows))
+        for user in range(top, end):
+            first, stop = orders.start[user], orders.start[user + 1]
+            usual = prior_means[user, bias]
+            leniency, rows[user, bias] = float(rows[user, bias] - usual), usual
+            for at in range(stop - first):
+                item = orders.item[np.uintp(first + at)]
+                observe(seen, at, design, item)
+                means[at] = dot(rows, user, design, item)
+            rows[user, bias] += move_scores(
+                evidence, odds, user, means, leniency, float(precision[bias]), scores, rng
+            )
+            add_up(seen, scores[first:stop], bias + 1, gram, system, user - top)
+        redraw_rows(system, prior_means[top:end], precision, rows[top:end], rng)
+
+
+@hot_kernel
+def _add_up_items(
+    by_item: _ByItem, scores: Floats, design: Floats, size: int, scratch: _Scratch, systems: Floats
+) -> None:
+    seen, values, gram = scratch
+    for item in range(len(by_item.start) - 1):
+        first, count = by_item.start[item], by_item.start[item + 1] - by_item.start[item]
+        for at in range(count):
+            observe(seen, at, design, by_item.user[np.uintp(first + at)])
+            values[at] = scores[by_item.entry[np.uintp(first + at)]]
+        if count:
+            add_up(seen, values[:count], size, gram, systems[item // LANES], item % LANES)

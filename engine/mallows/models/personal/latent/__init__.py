@@ -1,0 +1,1 @@
+"""What users said, as conditions on their latent scores. Fits and requests share it."""
