@@ -152,14 +152,19 @@ class Statements:
 
     def of_user(self, user: int) -> "Statements":
         """One user's statements, over just the items that they mention."""
-        own = self.where(order[start[user] : start[user + 1]] for start, order in self._by_user)
-        used = np.unique(own.mentioned())
-        new_item = np.empty(len(self.items), np.int32)
+        rows = (order[start[user] : start[user + 1]] for start, order in self._by_user)
+        alone = np.broadcast_to(np.int32(0), len(self.users))
+        return self.where(rows)._compact([self.users[user]], {"users": alone})
+
+    def without_unmentioned_items(self) -> "Statements":
+        return self._compact(self.users, {})
+
+    def _compact(self, users: list[Label], codes: dict[str, Ints]) -> "Statements":
+        used, new_item = np.unique(self.mentioned()), np.empty(len(self.items), np.int32)
         new_item[used] = np.arange(len(used))
-        codes = {"users": np.broadcast_to(np.int32(0), len(self.users)), "items": new_item}
-        rows = {name: renumber(getattr(own, name), codes) for name in KINDS}
-        labels = [self.items[item] for item in used.tolist()]
-        return Statements([self.users[user]], labels, **rows, event_types=self.event_types)
+        rows = {name: renumber(getattr(self, name), codes | {"items": new_item}) for name in KINDS}
+        items = [self.items[item] for item in used.tolist()]
+        return Statements(users, items, **rows, event_types=self.event_types)
 
     @cached_property
     def _by_user(self) -> list[tuple[Ints, Ints]]:

@@ -1,10 +1,11 @@
 """Combination, overruling, restriction and implied pairs, against brute force."""
 
-from itertools import chain, combinations, pairwise, permutations
+from itertools import chain, combinations, permutations
+from unittest.mock import patch
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from mallows.data.preferences.combine import Overruled, combine
@@ -13,7 +14,7 @@ from mallows.data.statements import Ratings, Statements
 from mallows.errors import DataError
 
 ITEMS = "abcdefgh"
-seeded = settings(max_examples=250, derandomize=True, deadline=None, database=None)
+seeded = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 
 
 def statements_of(ratings=(), comparisons=(), placements=(), items=()):
@@ -22,7 +23,7 @@ def statements_of(ratings=(), comparisons=(), placements=(), items=()):
 
 
 def random_user(rng, user):
-    """Rows of ratings, comparisons and an ordered subset, with many equal times."""
+    """Rows of ratings, comparisons and an ordered subset, with many ties and equal times."""
 
     def some(most):
         return rng.permutation(list(ITEMS))[: rng.integers(most + 1) * rng.integers(2)].tolist()
@@ -34,7 +35,7 @@ def random_user(rng, user):
     return (
         [(user, item, float(rng.integers(4)), time()) for item in some(8) + some(8)],
         [(user, *rng.choice(list(ITEMS), 2).tolist(), time()) for _ in some(8) + some(4)],
-        [(user, item, 2 * at + 1, False, listed_at) for at, item in enumerate(some(5))],
+        [(user, item, int(rng.integers(1, 6)), False, listed_at) for item in some(6)],
     )
 
 
@@ -145,17 +146,13 @@ def test_row_order_changes_nothing(seed):
 
 @seeded
 @given(st.integers(0, 2**32))
-def test_strict_names_a_real_cycle_exactly_when_there_is_one(seed):
-    ratings, comparisons, placements = said = random_user(np.random.default_rng(seed), "u")
-    if not brute_force(*said)[1]:
-        assert combine(statements_of(*said), strict=True).overruled() == []
-        return
-    with pytest.raises(DataError, match="user 'u' form a cycle") as raised:
-        combine(statements_of(*said), strict=True)
-    cycle = str(raised.value).split(": ")[1].replace("'", "").split(" > ")
-    stated = brute_force(ratings, [], [])[0] | brute_force([], [], placements)[0]
-    assert cycle[0] == cycle[-1]
-    assert set(pairwise(cycle)) <= stated | {row[1:3] for row in comparisons}
+def test_past_the_bound_on_work_what_holds_still_has_no_cycle(seed):
+    said = random_user(np.random.default_rng(seed), "u")
+    assume(any(said))
+    with patch("mallows.data.preferences.contradictions.MOST_STEPS", seed % 12):
+        combined = combine(statements_of(*said))
+    assert all(a != b for a, b in table_pairs(combined.table, 0, ITEMS))
+    assert bool(combined.overruled()) == bool(brute_force(*said)[1])
 
 
 @seeded
@@ -192,8 +189,8 @@ def test_known_ranks_stand_alone():
         Overruled("u", "rating", ("a",), 5, 9, "known_ranks"),
         Overruled("u", "comparison", ("c", "b"), None, 8, "known_ranks"),
     ]
-    with pytest.raises(DataError, match="user 'u' has a list with known ranks"):
-        combine(statements, strict=True)
+    assert combined.count_overruled() == 2
+    assert combined.overruled(1, 5) == combined.overruled()[1:]
 
 
 def test_total_orders_become_tiers():

@@ -9,7 +9,7 @@ from mallows.data.kinds import Placements, take
 from mallows.data.labels import Label
 from mallows.data.preferences.contradictions import Overruled, Verdict, judge
 from mallows.data.preferences.entries import find_entries
-from mallows.data.preferences.lists import arrange_lists, known_ranks
+from mallows.data.preferences.lists import arrange_lists, known_ranks, list_edges
 from mallows.data.preferences.pairs import implied_pairs
 from mallows.data.preferences.restrict import restrict
 from mallows.data.preferences.table import Preferences
@@ -79,22 +79,22 @@ class Combined:
         items = self.statements.items
         return total, [(items[winner], items[loser]) for winner, loser in page]
 
-    def overruled(self) -> list[Overruled]:
-        """The statements that do not count, each user's newest first."""
-        return [] if self.verdict is None else self.verdict.overruled()
+    def overruled(self, offset: int = 0, limit: int | None = None) -> list[Overruled]:
+        """A page of the statements that do not count, each user's newest first."""
+        return [] if self.verdict is None else self.verdict.overruled(offset, limit)
 
     def count_overruled(self) -> int:
         return 0 if self.verdict is None else self.verdict.count_overruled()
 
 
-def combine(statements: Statements, *, strict: bool = False, mistakes: bool = False) -> Combined:
-    """Let newer statements overrule older ones; with `strict`, refuse any contradiction.
+def combine(statements: Statements, *, mistakes: bool = False) -> Combined:
+    """Let newer statements overrule older ones.
 
     With `mistakes`, comparisons are votes, which contradict nothing.
     """
     ratings, placements = statements.ratings, statements.placements
     if len(statements.comparisons.user) or (len(ratings.user) and len(placements.user)):
-        return _combine_kinds(statements, strict, mistakes)
+        return _combine_kinds(statements, mistakes)
     if len(placements.user):
         start, rows, tier = arrange_lists(statements)
         rank = known_ranks(take(placements, rows))
@@ -106,7 +106,7 @@ def combine(statements: Statements, *, strict: bool = False, mistakes: bool = Fa
     return Combined(statements, Preferences(len(statements.items), start, *columns, *no_edges))
 
 
-def _combine_kinds(statements: Statements, strict: bool, mistakes: bool) -> Combined:
+def _combine_kinds(statements: Statements, mistakes: bool) -> Combined:
     _, rated, rating_tier = _arrange(statements, *statements.ratings)
     _, listed, list_tier = arrange_lists(statements)
     n_users, voterless = len(statements.users), statements.voterless
@@ -116,11 +116,11 @@ def _combine_kinds(statements: Statements, strict: bool, mistakes: bool) -> Comb
         comparisons=take(statements.comparisons, ~voterless),
         placements=take(statements.placements, listed),
     )
-    verdict = judge(current, rating_tier, list_tier, strict, mistakes)
+    verdict = judge(current, rating_tier, list_tier, mistakes)
 
     # A list that stands alone gives tiers; beside other statements, it gives edges.
     chained = verdict.is_mixed[current.placements.user]
-    links = _links(take(current.placements, chained & verdict.placement_holds))
+    links = list_edges(take(current.placements, chained & verdict.placement_holds))
     votes = take(current.comparisons, verdict.comparison_holds)
     certain = take(votes, ~votes.tie & (not mistakes))
     edges = _sorted_edges(*map(np.concatenate, zip(certain[:3], links, strict=True)), n_users)
@@ -131,12 +131,6 @@ def _combine_kinds(statements: Statements, strict: bool, mistakes: bool) -> Comb
     if voterless.any():
         table = table._replace(voterless=count_votes(take(statements.comparisons, voterless), 0)[1])
     return Combined(statements, table, verdict)
-
-
-def _links(lists: Placements) -> tuple[Ints, Ints, Ints]:
-    """The user, the item above and the item below, for neighbours in sorted lists."""
-    linked = (lists.user[1:] == lists.user[:-1]) & (lists.place[1:] > lists.place[:-1])
-    return lists.user[1:][linked], lists.item[:-1][linked], lists.item[1:][linked]
 
 
 def _entries(verdict: Verdict, chained: Bools) -> tuple[Ints, Ints, Ints, Ints, Floats]:
@@ -162,7 +156,9 @@ def _entries(verdict: Verdict, chained: Bools) -> tuple[Ints, Ints, Ints, Ints, 
 
 def _sorted_edges(user: Ints, above: Ints, below: Ints, n_users: int) -> tuple[Ints, Ints]:
     order = np.lexsort((below, above, user))
-    return np.searchsorted(user[order], np.arange(n_users + 1)), np.stack((above, below), 1)[order]
+    rows = np.stack((user, above, below), axis=1)[order]
+    rows = rows[np.diff(rows, axis=0, prepend=-1).any(axis=1)]
+    return np.searchsorted(rows[:, 0], np.arange(n_users + 1)), rows[:, 1:].copy()
 
 
 def _arrange(

@@ -1,16 +1,16 @@
 """Decide which statements count when a user has made several kinds."""
 
-from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from mallows.data.kinds import Rows, take
+from mallows.data.kinds import take
 from mallows.data.labels import Label
-from mallows.data.preferences.cycles import Claims, find_overruled
+from mallows.data.preferences.cycles import MOST_STEPS, Claims, find_overruled
 from mallows.data.statements import Statements
-from mallows.errors import DataError
 from mallows.numerics.arrays import Bools, Ints
+
+Reason = Literal["cycle", "known_ranks"]
 
 
 class Overruled(NamedTuple):
@@ -21,7 +21,7 @@ class Overruled(NamedTuple):
     value: float | None
     """The rating or the place."""
     time: float
-    reason: Literal["cycle", "known_ranks"]
+    reason: Reason
     """It contradicts newer statements, or a list with known ranks stands in for it."""
 
 
@@ -39,33 +39,32 @@ class Verdict(NamedTuple):
         held = self.rating_holds, self.comparison_holds, self.placement_holds
         return sum(int(np.count_nonzero(~holds)) for holds in held)
 
-    def overruled(self) -> list[Overruled]:
+    def overruled(self, offset: int = 0, limit: int | None = None) -> list[Overruled]:
         said = self.statements
-        ratings = _rejected(said.ratings, self.rating_holds)
-        comparisons = _rejected(said.comparisons, self.comparison_holds)
-        placements = _rejected(said.placements, self.placement_holds)
-        found: list[tuple[Any, ...]] = [
-            *((user, "rating", (item,), value, time) for user, item, value, time in ratings),
-            *((user, "comparison", (a, b), None, time) for user, a, b, time, _ in comparisons),
-            *((user, "placement", (item,), at, time) for user, item, at, _, time in placements),
-        ]
-        found.sort(key=lambda row: (row[0], -row[4], row[1:3]))
-        return [
-            Overruled(
-                said.users[user],
-                kind,
-                tuple(said.items[item] for item in items),
-                value,
-                time,
-                "known_ranks" if self.has_known_ranks[user] else "cycle",
+        kinds = said.comparisons, said.placements, said.ratings
+        held = self.comparison_holds, self.placement_holds, self.rating_holds
+        lost = [take(rows, ~holds) for rows, holds in zip(kinds, held, strict=True)]
+        kind = np.repeat(np.arange(3), [len(rows.user) for rows in lost])
+        # The third column is the loser, the place or the rating.
+        user, item, third = (np.concatenate([rows[at] for rows in lost]) for at in range(3))
+        time = np.concatenate([rows.time for rows in lost])
+        page = np.lexsort((third, item, kind, -time, user))[offset:][:limit]
+        columns = (column[page].tolist() for column in (user, kind, item, third, time))
+        return [self._described(*row) for row in zip(*columns, strict=True)]
+
+    def _described(self, user: int, kind: int, item: int, third: float, time: float) -> Overruled:
+        who, items = self.statements.users[user], self.statements.items
+        reason: Reason = "known_ranks" if self.has_known_ranks[user] else "cycle"
+        if kind == 0:
+            return Overruled(
+                who, "comparison", (items[item], items[int(third)]), None, time, reason
             )
-            for user, kind, items, value, time in found
-        ]
+        if kind == 1:
+            return Overruled(who, "placement", (items[item],), int(third), time, reason)
+        return Overruled(who, "rating", (items[item],), third, time, reason)
 
 
-def judge(
-    statements: Statements, rating_tier: Ints, list_tier: Ints, strict: bool, mistakes: bool
-) -> Verdict:
+def judge(statements: Statements, rating_tier: Ints, list_tier: Ints, mistakes: bool) -> Verdict:
     """Judge statements that hold one rating of a pair at most.
 
     At equal times, comparisons overrule places and places overrule ratings. Then the later row
@@ -77,11 +76,6 @@ def judge(
     ranked, mixed = np.zeros((2, len(statements.users)), np.bool_)
     ranked[placements.user[placements.known]] = True
     mixed[ratings.user] = mixed[comparisons.user] = True
-    if strict and (both := ranked & mixed).any():
-        raise DataError(
-            f"user {statements.users[both.argmax()]!r} has a list with known ranks, which stands "
-            "alone, and also ratings or comparisons; drop those, or give the list as a subset"
-        )
     mixed &= ~ranked
 
     comparison_holds, rating_holds = mixed[comparisons.user], mixed[ratings.user]
@@ -89,7 +83,7 @@ def judge(
     compared = np.flatnonzero(comparison_holds & ~comparisons.tie & (not mistakes))
     listed = np.flatnonzero(mixed[placements.user])
     rated = np.flatnonzero(rating_holds & _are_linked(statements))
-    lost = _find_cycles(statements, compared, listed, rated, list_tier, rating_tier, strict)
+    lost = _find_cycles(statements, compared, listed, rated, list_tier, rating_tier)
     comparison_holds[compared] = ~lost[: len(compared)]
     placement_holds[listed] = ~lost[len(compared) : len(compared) + len(listed)]
     rating_holds[rated] = ~lost[len(compared) + len(listed) :]
@@ -122,7 +116,6 @@ def _find_cycles(
     rated: Ints,
     list_tier: Ints,
     rating_tier: Ints,
-    strict: bool,
 ) -> Bools:
     """Which of these rows of comparisons, placements and ratings, end to end, are overruled."""
     comparisons = take(statements.comparisons, compared)
@@ -139,16 +132,7 @@ def _find_cycles(
     order = np.lexsort((item, seniority, -scale, -time, user))
     start = np.searchsorted(user[order], np.arange(len(statements.users) + 1))
     claims = Claims(start, item[order], loser[order], level[order], scale[order])
-    overruled, cycle = find_overruled(claims, len(statements.items), strict)
-    if len(cycle):
-        who = statements.users[user[order[overruled.argmax()]]]
-        cycle = np.roll(cycle[::-1], -cycle[::-1].argmin())
-        chain = " > ".join(repr(statements.items[item]) for item in [*cycle, cycle[0]])
-        raise DataError(f"the preferences of user {who!r} form a cycle: {chain}")
+    overruled = find_overruled(claims, len(statements.items), MOST_STEPS)
     lost = np.empty_like(overruled)
     lost[order] = overruled
     return lost
-
-
-def _rejected(rows: Rows, holds: Bools) -> Iterator[tuple[Any, ...]]:
-    return zip(*(column[~holds].tolist() for column in rows), strict=True)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mallows.data.preferences.edges import SPARE_EDGES
 from mallows.data.preferences.tiers import arrange
 from mallows.data.statements import Placements, Statements
 from mallows.errors import DataError
@@ -24,6 +25,27 @@ def known_ranks(lists: Placements) -> Ints:
     offset = (lists.user.astype(np.int64) << 33) - np.arange(len(lists.user))
     ranks = np.maximum.accumulate(lists.place + offset) - offset
     return np.where(lists.known, ranks, 0).astype(np.int32)
+
+
+def list_edges(lists: Placements) -> tuple[Ints, Ints, Ints]:
+    """The user, the item above and the item below, between neighbouring tiers of sorted lists.
+
+    Between two huge tiers, each item gets only a few edges, so that their number stays linear.
+    """
+    user = lists.user
+    first = np.flatnonzero(np.diff(user, prepend=-1) | np.diff(lists.place, prepend=-1))
+    size = np.diff(first, append=len(user))
+    upper = np.flatnonzero(user[first[:-1]] == user[first[1:]])
+    above, below = size[upper], size[upper + 1]
+    most_each = 2 + SPARE_EDGES // np.bincount(user)[user[first[upper]]]
+    longer = np.maximum(above, below)
+    counts = longer * np.minimum(np.minimum(above, below), most_each)
+    gap = np.repeat(np.arange(len(upper)), counts)
+    turn, at = np.divmod(np.arange(len(gap)) - (np.cumsum(counts) - counts)[gap], longer[gap])
+    shorter_above = (above < below)[gap]
+    top = first[upper][gap] + (at + turn * shorter_above) % above[gap]
+    bottom = first[upper + 1][gap] + (at + turn * ~shorter_above) % below[gap]
+    return user[top], lists.item[top], lists.item[bottom]
 
 
 def _mixes_kinds(lists: Placements) -> bool:

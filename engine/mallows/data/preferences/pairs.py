@@ -1,73 +1,107 @@
-"""Count and page through the pairs that one user's preferences imply, without building them.
-
-Entries are sorted by tier, so what lies below an entry is every entry from some cut on, and a set
-of the few that have edges. Sets are the bits of Python integers.
-"""
-
-from graphlib import TopologicalSorter
-from itertools import pairwise
+"""The pairs that one user's preferences imply: counted, paged and looked up, but never built."""
 
 import numpy as np
 
-from mallows.data.preferences.table import NO_TIER, Preferences
-from mallows.numerics.arrays import Ints
+from mallows.data.preferences.graphs import Graph, components, order_graph
+from mallows.data.preferences.table import Preferences
+from mallows.numerics.arrays import Bools, Ints
+from mallows.numerics.compiling import inlined, kernel
+
+WORDS = 16
+"""Entries are counted in blocks of this many words, a bit each."""
 
 
 def implied_pairs(user: Preferences, offset: int, limit: int) -> tuple[int, list[tuple[int, int]]]:
     """The number of pairs (item above, item below), and `limit` of them from `offset` on."""
-    size = len(user.item)
-    cut = np.where(user.tier == NO_TIER, size, np.searchsorted(user.tier, user.tier, "right"))
-    linked, extra = _follow_edges(user, cut) if len(user.edge) else (cut[:0], [])
-    counts = size - cut
-    if extra:
-        counts += [bits.bit_count() for bits in extra]
-    ends = np.cumsum(counts)
-
-    total = int(counts.sum())
+    graph, size = order_graph(user), len(user.item)
+    counts = _count_below(graph, size)
+    ends, total = np.cumsum(counts), int(counts.sum())
+    seen_from, queue = np.full((2, len(graph.first)), -1, np.int32)
     page: list[tuple[int, int]] = []
     while (position := offset + len(page)) < min(total, offset + limit):
-        entry = np.searchsorted(ends, position, "right")
-        below = np.arange(cut[entry], size)
-        if extra:
-            below = np.concatenate((linked[_members(extra[entry])], below))
-        rest = below[position - ends[entry] :][: limit - len(page)]
+        entry = int(ends.searchsorted(position, "right"))
+        reached = queue[: _search(graph, entry, seen_from, queue)]
+        rest = np.sort(reached[reached < size])[position - ends[entry] :][: limit - len(page)]
         page += [(int(user.item[entry]), item) for item in user.item[rest].tolist()]
     return total, page
 
 
-def _follow_edges(user: Preferences, cut: Ints) -> tuple[Ints, list[int]]:
-    """Lower each entry's cut, and find which linked entries before the cut are below it."""
-    entry_of = np.empty(user.n_items, np.int64)
-    entry_of[user.item] = np.arange(len(user.item))
-    linked, edges = np.unique(entry_of[user.edge], return_inverse=True)
-    # Nodes are the linked entries, and then the gaps above each tier that has any, and the bottom.
-    tiers = np.unique(user.tier[linked][user.tier[linked] != NO_TIER])
-    gap_below = len(linked) + np.searchsorted(tiers, user.tier, "right")
-    gap_below[user.tier == NO_TIER] = bottom = len(linked) + len(tiers)
-    children: dict[int, list[int]] = {node: [] for node in range(bottom + 1)}
-    for above, below in [*edges.tolist(), *pairwise(range(len(linked), bottom + 1))]:
-        children[above].append(below)
-    for node, gap in enumerate(gap_below[linked].tolist()):
-        if user.tier[linked[node]] != NO_TIER:
-            children[node].append(gap)
-            children[gap - 1].append(node)
-
-    cuts = [*cut[linked].tolist(), *[len(user.item)] * (len(tiers) + 1)]
-    reach = [0] * (bottom + 1)
-    for node in TopologicalSorter(children).static_order():
-        for child in children[node]:
-            reach[node] |= reach[child] | ((child < len(linked)) << child)
-            cuts[node] = min(cuts[node], cuts[child])
-
-    cut[linked] = cuts[: len(linked)]
-    node_of = gap_below
-    node_of[linked] = np.arange(len(linked))
-    before_cut = np.searchsorted(linked, cut).tolist()
-    return linked, [
-        reach[node] & ((1 << count) - 1)
-        for node, count in zip(node_of.tolist(), before_cut, strict=True)
-    ]
+def are_ordered(user: Preferences, pairs: Ints) -> Bools:
+    """Whether the preferences order each pair of entries, one way or the other."""
+    graph, both_ways = order_graph(user), np.concatenate((pairs, pairs[:, ::-1]))
+    seen_from, queue = np.full((2, len(graph.first)), -1, np.int32)
+    found = np.zeros(len(both_ways), np.bool_)
+    for entry in np.unique(pairs).tolist():
+        _search(graph, entry, seen_from, queue)
+        own = both_ways[:, 0] == entry
+        found[own] = seen_from[both_ways[own, 1]] == entry
+    return found[: len(pairs)] | found[len(pairs) :]
 
 
-def _members(bits: int) -> list[int]:
-    return [at for at, bit in enumerate(reversed(f"{bits:b}")) if bit == "1"]
+@kernel
+def _search(graph: Graph, source: int, seen_from: Ints, queue: Ints) -> int:
+    """Mark the nodes below the source, put them in the queue, and count them."""
+    done = found = 0
+    node = source
+    while True:
+        for child in graph.child[graph.first[node] : graph.first[node + 1]]:
+            if seen_from[child] != source:
+                seen_from[child], queue[found] = source, child
+                found += 1
+        if done == found:
+            return found
+        node, done = queue[done], done + 1
+
+
+@kernel
+def _count_below(graph: Graph, size: int) -> Ints:
+    """For each block of nodes in topological order, pass sets of them up to the earlier nodes."""
+    order = components(graph)[1]
+    n, place = len(order), np.empty_like(order)
+    place[order] = np.arange(n, dtype=np.int32)
+    first, child = np.zeros(n + 1, np.int32), np.empty_like(graph.child)
+    for at, node in enumerate(order):
+        first[at + 1] = first[at] + graph.first[node + 1] - graph.first[node]
+        for arc in range(first[at + 1] - first[at]):
+            child[first[at] + arc] = place[graph.child[graph.first[node] + arc]]
+
+    # A node that adds nothing to one child's set shares that set, so chains cost no words.
+    sets, members = np.empty((n + 1, WORDS), np.uint64), np.zeros(n + 1, np.int64)
+    set_of, counts = np.empty(n, np.int32), np.zeros(n, np.int64)
+    sets[0] = 0
+    for low in range(0, n, 64 * WORDS):
+        high, fresh = min(low + 64 * WORDS, n), 1
+        for at in range(high - 1, -1, -1):
+            own = 0
+            for arc in range(first[at], first[at + 1]):
+                other = set_of[child[arc]] if child[arc] < high else 0
+                if own == 0 or other == 0 or other == own:
+                    own = max(own, other)
+                    continue
+                for word in range(WORDS):
+                    sets[fresh, word] = sets[own, word] | sets[other, word]
+                own = fresh
+            if at >= low and order[at] < size:
+                for word in range(WORDS):
+                    sets[fresh, word] = sets[own, word]
+                sets[fresh, (at - low) // 64] |= np.uint64(1) << np.uint64((at - low) % 64)
+                own = fresh
+            if own == fresh:
+                count = 0
+                for word in range(WORDS):
+                    count += _bits(sets[fresh, word])
+                members[fresh] = count
+                fresh += 1
+            set_of[at] = own
+            counts[at] += members[own]
+    return counts[place[:size]] - 1  # each is in its own set
+
+
+@inlined
+def _bits(word: np.uint64) -> int:
+    """The compiler knows this loop, and makes it one instruction."""
+    count = 0
+    while word:
+        word &= word - np.uint64(1)
+        count += 1
+    return count

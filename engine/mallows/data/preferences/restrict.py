@@ -4,6 +4,7 @@ import numpy as np
 
 from mallows.data.preferences.edges import bridge_edges, chains_to_tiers
 from mallows.data.preferences.entries import entry_users, find_entries
+from mallows.data.preferences.graphs import depths, order_graph
 from mallows.data.preferences.table import NO_TIER, Preferences
 from mallows.data.preferences.tied_ranks import settle_tied_ranks
 from mallows.data.preferences.votes import keep_votes
@@ -16,18 +17,18 @@ def restrict(table: Preferences, index: Ints, n_items: int) -> Preferences:
     same_items = n_items == table.n_items and (index >= 0).all()
     if same_items and not len(table.edge) and table.rank.max(initial=0) <= n_items:
         return settle_tied_ranks(table)
-    start, item, tier, rank, rating = _keep_entries(table, index, n_items)
-    kept = Preferences(n_items, start, item, tier, rank, rating, table.edge_start, table.edge)
-    if len(table.edge):
-        edge_start, edge = bridge_edges(table, index)
-        kept = kept._replace(edge_start=edge_start, edge=edge)
-        kept = kept._replace(edge=kept.edge[: chains_to_tiers(kept)])
+    edge_start, edge = table.edge_start, table.edge
+    if len(edge):
+        edge_start, edge, too_many = bridge_edges(table, index)
+        table = _as_tiers(table, np.flatnonzero(too_many), index) if too_many.any() else table
+    kept = Preferences(n_items, *_keep_entries(table, index, n_items), edge_start, edge)
+    if len(edge):
+        kept = kept._replace(edge=edge[: chains_to_tiers(kept)])
     if len(table.liking):
         stays = index[table.item] >= 0
         liking = table.liking[stays]
-        if len(table.edge):  # entries may have moved
-            moved = find_entries(kept, entry_users(kept), index[table.item[stays]])
-            liking[moved] = liking.copy()
+        if len(kept.edge) < len(edge):  # the entries of chains have moved
+            liking[find_entries(kept, entry_users(kept), index[table.item[stays]])] = liking.copy()
         kept = kept._replace(liking=liking)
     if len(table.vote):
         rows, vote = keep_votes(table.vote, index)
@@ -35,6 +36,26 @@ def restrict(table: Preferences, index: Ints, n_items: int) -> Preferences:
     if len(table.voterless):
         kept = kept._replace(voterless=keep_votes(table.voterless, index)[1])
     return settle_tied_ranks(kept)
+
+
+def _as_tiers(table: Preferences, users: Ints, index: Ints) -> Preferences:
+    """Put each item of these users in a tier just below all that they put above it.
+
+    That keeps all that they said, but may also order items that they never compared.
+    """
+    rows, tier = np.arange(len(table.item)), table.tier.copy()
+    for user in users:
+        own, entries = table.select(user[None]), slice(*table.start[user : user + 2])
+        level = depths(order_graph(own), index[own.item] >= 0)[: len(own.item)]
+        if len(own.liking):
+            level = level - own.liking.astype(np.int64) * len(level)
+        order = np.lexsort((own.item, level))
+        rows[entries] = entries.start + order
+        tier[entries] = np.unique(level[order], return_inverse=True)[1]
+    liking = table.liking[rows] if len(table.liking) else table.liking
+    return table._replace(
+        item=table.item[rows], tier=tier, rating=table.rating[rows], liking=liking
+    )
 
 
 @kernel

@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 
 from mallows.data.kinds import Comparisons, take
+from mallows.data.preferences.graphs import components, graph_of
 from mallows.data.statements import Statements
 from mallows.numerics.arrays import Ints
 
@@ -27,12 +28,10 @@ def allows_mistakes(statements: Statements, option: Literal["auto"] | bool) -> b
 
 
 def _count_on_cycles(votes: Comparisons, n_items: int) -> int:
-    from scipy.sparse import coo_array, csgraph  # a request never needs it
-
     keys = votes.user.astype(np.int64) * n_items + np.stack((votes.winner, votes.loser))
     nodes, ends = np.unique(keys, return_inverse=True)
-    graph = coo_array((np.ones(len(votes.user), np.bool_), tuple(ends)), (len(nodes), len(nodes)))
-    component = csgraph.connected_components(graph, connection="strong")[1]
+    ends = ends.reshape(2, -1).astype(np.int32)
+    component = components(graph_of(ends[0], ends[1], len(nodes)))[0]
     return int(np.count_nonzero(component[ends[0]] == component[ends[1]]))
 
 
