@@ -132,8 +132,7 @@ class Statements:
     def voterless(self) -> Bools:
         """Which comparisons have no voter."""
         user = self.comparisons.user
-        users = self.users[:-1] if self.comparisons.time.any() else self.users
-        nobody = self.users.index(NO_VOTER) if len(user) and NO_VOTER in users else -1
+        nobody = self.users.index(NO_VOTER) if len(user) and NO_VOTER in self.users else -1
         found: Bools = user == nobody
         return found
 

@@ -1,12 +1,14 @@
 """The answers of a fit, by the code that serves requests, and of any table of scores."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from mallows.data.labels import Label
+from mallows.evaluation.cases import NO_ITEMS, Case
 from mallows.evaluation.metrics import Answer
-from mallows.evaluation.trial import Case, Trial
-from mallows.numerics.arrays import Floats
+from mallows.evaluation.trial import Trial
+from mallows.numerics.arrays import Floats, Ints
 from mallows.recommend.recommender import Recommender
 
 PAIRS_COMPARED = 20
@@ -14,26 +16,43 @@ PAIRS_COMPARED = 20
 
 
 def served_answers(
-    recommender: Recommender, case: Case, top: int, weights: Sequence[float]
+    fit: Recommender, trial: Trial, case: Case, top: int, weights: Sequence[float]
 ) -> list[Answer]:
-    """An answer for each weight of interest. Pairs go by mean rank, which no weight changes."""
-    person, labels = recommender.person(case.history), recommender.items
-    merits = -person.posterior.mean_rank[case.pairs]
-    probabilities = [person.compare(labels[a], labels[b]) for a, b in case.pairs[:PAIRS_COMPARED]]
-    lists = (person.recommend(top, interest=weight) for weight in weights)
+    """An answer for each weight of interest, which changes only the list."""
+    user, labels, answer = fit.user(case.history), trial.whole.items, Answer(NO_ITEMS)
+    if len(case.pairs) and fit.has_order:
+        pairs = fit.locate(labels[item] for item in case.pairs.ravel()).reshape(-1, 2)
+        first = case.pairs[:PAIRS_COMPARED].tolist()
+        chances = [user.compare(labels[a], labels[b]) for a, b in first]
+        answer = Answer(NO_ITEMS, -user.posterior.mean_rank[pairs], chances)
+    judged = fit.locate(labels[item] for item in (*case.liked, *case.disliked))
+    is_fitted = (judged >= 0) & (judged < fit.n_fitted)
+    if is_fitted.any() and (known := user.p_like(judged[is_fitted])) is not None:
+        p_like = np.full(len(judged), np.nan)
+        p_like[is_fitted] = known
+        answer = answer._replace(p_like=p_like)
+    if not case.needs_list:
+        return [answer] * len(weights)
+    lists = (user.recommend(top, interest=weight) for weight in weights)
     return [
-        Answer(recommender.locate(entry.item for entry in entries), merits, probabilities)
+        answer._replace(
+            listed=locate(trial.index, [entry.item for entry in entries]),
+            p_pick=sum(entry.p_pick or 0 for entry in entries),
+        )
         for entries in lists
     ]
 
 
-def scored_answer(scores: Floats, case: Case, top: int) -> Answer:
-    """Recommend the unassessed items with the highest scores."""
-    order = np.argsort(-scores, kind="stable")[: top + len(case.assessed)]
-    return Answer(order[~np.isin(order, case.assessed)][:top], scores[case.pairs])
+def scored_answer(scores: Floats, trial: Trial, case: Case, top: int, repeats: bool) -> Answer:
+    """List the items with the highest scores, of those that a fit could list for this user."""
+    said, listable = case.history, trial.fitted.copy()
+    own = locate(trial.index, said.items)
+    listable[own[said.assessed() if repeats else said.mentioned()]] = False
+    items = np.flatnonzero(listable) if case.needs_list else NO_ITEMS
+    if len(items) > top:
+        items = items[np.argpartition(-scores[items], top)[:top]]
+    return Answer(items[np.argsort(-scores[items], kind="stable")], scores[case.pairs])
 
 
-def most_liked(trial: Trial) -> Floats:
-    """How many users liked each item."""
-    preferences = trial.preferences
-    return np.bincount(preferences.item, trial.liked, preferences.n_items).astype(np.float64)
+def locate(index: Mapping[Label, int], labels: Sequence[Label]) -> Ints:
+    return np.array([index[label] for label in labels], np.int32)

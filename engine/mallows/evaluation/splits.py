@@ -1,82 +1,91 @@
-"""Divide statements into a part to fit and a part to predict."""
+"""Choose the statements to hold out. A split marks rows of each of the statements' kinds."""
 
-from dataclasses import replace
-from itertools import compress
 from typing import Literal
 
 import numpy as np
 
-from mallows.data.kinds import take
+from mallows.data.kinds import Events, item_columns
 from mallows.data.statements import Statements
 from mallows.errors import DataError
 from mallows.numerics.arrays import Bools, Floats, Ints
 
-SplitName = Literal["random", "time"]
+SplitName = Literal["future", "random", "time"]
+
+DEFAULT_SHARE: dict[SplitName, float] = {"future": 0.1, "random": 0.2, "time": 0.2}
+FEWEST_TIMES = 10
+"""With fewer different times, they tell when files were imported, and not when people spoke."""
 
 
-def split_statements(
+def usual_split(statements: Statements, share: float | None) -> SplitName:
+    """`future` if about that share lies past a cut in time, and users appear on both sides."""
+    share = share or DEFAULT_SHARE["future"]
+    users, times = _column(statements, "user"), _column(statements, "time")
+    if len(np.unique(times)) < FEWEST_TIMES:
+        return "random"
+    later = times >= _cut(times, share)
+    returning = np.isin(users[later], users[~later]).any()
+    return "future" if returning and later.mean() <= 3 * share else "random"
+
+
+def hold_out(
     statements: Statements, how: SplitName, share: float, rng: np.random.Generator
-) -> tuple[Statements, Statements]:
-    """Hold out a share at random, or each user's newest. Both parts keep all the labels.
+) -> list[Bools]:
+    """A share of the rows: the newest of all, at random, or each user's newest.
 
-    All that a user said about one item, or one pair of items, falls on the same side.
+    A split in time never parts rows of equal time, such as a basket.
     """
-    users = np.concatenate([rows.user for rows in statements.kinds])
-    times = np.concatenate([rows.time for rows in statements.kinds])
-    draws = rng.random(len(users))
-    held = draws < share if how == "random" else _newest(users, times, draws, share)
-    held = held[_last_on_the_same_subject(statements, users)]
+    users, times = _column(statements, "user"), _column(statements, "time")
+    if how == "random":
+        held = rng.random(len(users)) < share
+    else:
+        held = times >= _cut(times, share) if how == "future" else _newest(users, times, share)
+        if held.all():
+            raise DataError(f"the split {how!r} needs timestamps, and too few of these differ")
     marks = np.split(held, np.cumsum([len(rows.user) for rows in statements.kinds])[:-1])
-    return _take(statements, [~mark for mark in marks]), _take(statements, marks)
+    return marks if how == "future" else _by_subject(statements, marks, how == "random")
 
 
-def only_items(statements: Statements, kept: Bools) -> Statements:
-    """The statements about these items alone. Known ranks close up over the others."""
-    if kept.all():
-        return statements
-    ratings, comparisons, placements, _ = statements.kinds
-    placements = take(placements, np.lexsort((placements.place, placements.user)))
-    dropped = np.concatenate(([0], np.cumsum(~kept[placements.item])))
-    dropped_above = dropped[:-1] - dropped[np.searchsorted(placements.user, placements.user)]
-    placements = placements._replace(place=placements.place - dropped_above)
+def _column(statements: Statements, name: str) -> Floats:
+    return np.concatenate([getattr(rows, name) for rows in statements.kinds])
 
-    index = np.cumsum(kept) - 1
-    ratings, placements = (take(rows, kept[rows.item]) for rows in (ratings, placements))
-    comparisons = take(comparisons, kept[comparisons.winner] & kept[comparisons.loser])
-    return Statements.from_codes(
-        statements.users,
-        list(compress(statements.items, kept)),
-        ratings._replace(item=index[ratings.item]),
-        comparisons._replace(winner=index[comparisons.winner], loser=index[comparisons.loser]),
-        placements._replace(item=index[placements.item]),
+
+def _cut(times: Floats, share: float) -> float:
+    return float(np.quantile(times, 1 - share, method="higher"))
+
+
+def _newest(users: Floats, times: Floats, share: float) -> Bools:
+    moments, moment, sizes = np.unique(
+        np.rec.fromarrays((users, -times)), return_inverse=True, return_counts=True
     )
+    owner, before = moments.f0, np.cumsum(sizes) - sizes
+    if len(moments) == len(np.unique(owner)):
+        raise DataError("the split 'time' needs timestamps, but no user's data differ in time")
+    newer = before - before[np.searchsorted(owner, owner)]
+    held: Bools = newer + sizes / 2 < share * np.bincount(owner, sizes)[owner]
+    return held[moment]
 
 
-def _newest(users: Ints, times: Floats, tie_breaks: Floats, share: float) -> Bools:
-    order = np.lexsort((tie_breaks, -times, users))
-    users, times = users[order], times[order]
-    if not ((users[1:] == users[:-1]) & (times[1:] != times[:-1])).any():
-        raise DataError("a split by time needs timestamps, but no user's data differ in time")
-    newer = np.arange(len(users)) - np.searchsorted(users, users)
-    held = np.empty(len(users), np.bool_)
-    held[order] = newer + 0.5 < share * np.bincount(users)[users]
-    return held
+def _by_subject(statements: Statements, marks: list[Bools], events_too: bool) -> list[Bools]:
+    """Put all that a user said about one item, or one pair, on the side of its last row."""
+    bound = [
+        at for at, rows in enumerate(statements.kinds) if events_too or type(rows) is not Events
+    ]
+    subjects = np.concatenate([_subjects(statements, statements.kinds[at]) for at in bound])
+    subjects = np.unique(subjects, return_inverse=True)[1]
+    last = np.zeros(len(subjects), np.int64)
+    np.maximum.at(last, subjects, np.arange(len(subjects)))
+    held = np.concatenate([marks[at] for at in bound])[last[subjects]]
+    for at, mark in zip(
+        bound, np.split(held, np.cumsum([len(marks[at]) for at in bound])), strict=False
+    ):
+        marks[at] = mark
+    return marks
 
 
-def _last_on_the_same_subject(statements: Statements, users: Ints) -> Ints:
-    ratings, comparisons, placements, _ = statements.kinds
-    low, high = (
-        np.concatenate((ratings.item, end(comparisons.winner, comparisons.loser), placements.item))
-        for end in (np.minimum, np.maximum)
-    )
-    n = np.int64(len(statements.items))
-    # The key can wrap round in a vast store, which would only tie a few more rows together.
-    subjects = np.unique((users * n + low) * n + high, return_inverse=True)[1]
-    last = np.zeros(len(users), np.int64)
-    np.maximum.at(last, subjects, np.arange(len(users)))
-    return last[subjects]
-
-
-def _take(statements: Statements, marks: list[Bools]) -> Statements:
-    ratings, comparisons, placements = map(take, statements.kinds[:3], marks)
-    return replace(statements, ratings=ratings, comparisons=comparisons, placements=placements)
+def _subjects(statements: Statements, rows: Events) -> Ints:
+    """The key can wrap round in a vast store, which would only tie a few more rows together."""
+    items, n = np.stack(item_columns(rows)), np.int64(len(statements.items))
+    keys: Ints = (rows.user * n + items.min(axis=0)) * n + items.max(axis=0)
+    if rows is statements.comparisons:  # each vote with no voter is another person's
+        keys[statements.voterless] = -1 - np.flatnonzero(statements.voterless)
+    return keys

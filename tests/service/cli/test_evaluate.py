@@ -16,4 +16,7 @@ def test_evaluate_scores_both_models_and_popularity(mallows, tmp_path):
     methods = [result["method"] for result in report["results"]]
     assert methods == ["popularity", "mallows", "mallows", "personal", "personal"]
     table = mallows("evaluate", "--iterations", "50", "--model", "personal").stdout
-    assert f"{report['results'][-1]['metrics']['ndcg']:.3f}" in table.splitlines()[-2]
+    last = report["results"][-1]
+    assert f"{last['metrics']['ndcg']:.3f} ± {last['standard_errors']['ndcg']:.3f}" in table
+    assert report["split"] == "random"
+    assert "needs timestamps" in mallows("evaluate", "--split", "future").stderr

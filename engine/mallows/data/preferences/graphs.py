@@ -28,7 +28,7 @@ def graph_of(source: Ints, target: Ints, n_nodes: int) -> Graph:
 
 def order_graph(user: Preferences) -> Graph:
     """One user's entries, then a node for each gap between tiers. Arcs lead down the order."""
-    size, gaps = len(user.item), max(int(user.tier_counts[0]) - 1, 0)
+    size, gaps = len(user.item), int(user.tier.max(initial=0))
     upper = np.flatnonzero((user.tier != NO_TIER) & (user.tier < gaps))
     lower = np.flatnonzero(user.tier > 0)
     above, below = edge_entries(user).T
