@@ -1,4 +1,4 @@
-"""The keywords of the client's methods, for type checkers. `schemas.list_options` has more."""
+"""The keywords of the client's methods, for type checkers. The API's docs give their meaning."""
 
 from collections.abc import Mapping
 from typing import Any, TypedDict
@@ -22,6 +22,15 @@ class Filters(TypedDict, total=False):
     where: list[str]
     exclude: list[str]
     item: list[str] | None
+    distinct: str | None
+
+
+class SimilarOptions(Filters, total=False):
+    variety: float
+
+
+class TrendingOptions(SimilarOptions, total=False):
+    offset: int
 
 
 class Page(Filters, total=False):
@@ -29,12 +38,17 @@ class Page(Filters, total=False):
     top: int
 
 
-class RecommendOptions(Page, total=False):
+class ConsensusOptions(Page, total=False):
+    fit: int | None
+
+
+class RecommendOptions(Page, SimilarOptions, total=False):
     interest: float | None
+    repeats: bool | None
 
 
 def checked(options: Mapping[str, Any], keywords: type) -> Mapping[str, Any]:
-    """A misspelt keyword is refused as Python would refuse it."""
+    """The options as a query. A misspelt keyword is refused as Python would refuse it."""
     if unknown := options.keys() - keywords.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     # A query would drop an empty list of candidates, and so allow every item.

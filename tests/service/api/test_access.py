@@ -7,38 +7,69 @@ import jwt
 import pytest
 
 from mallows_service.errors import SetupError
+from mallows_service.schemas.kinds import KINDS
 from mallows_service.storage import keys
 from mallows_service.storage.migrate import open_database
 from tests.conftest import ADMIN_KEY, API_KEY
-from tests.helpers.calls import bearer, get, ids, post, problem, rate, token_for
+from tests.helpers.calls import bearer, get, ids, post, problem, token_for
 
 OPEN = {"/health/live", "/health/ready"}
-FOR_KEYS = {"POST /items", "DELETE /items/{item}", "POST /tokens", "GET /metrics"}
-CATALOGUE = {"GET /items", "GET /items/{item}", "GET /similar/{item}", "GET /consensus"}
-ANONYMOUS = {"POST /ask"}
-BODIES = {
-    "/ratings": {"ratings": [{"user": "ann", "item": "a", "rating": 1}]},
-    "/comparisons": {"comparisons": [{"user": "ann", "winner": "a", "loser": "b"}]},
-    "/rankings": {"rankings": [{"user": "ann", "items": ["a"]}]},
-    "/recommend": {"users": ["ann"]},
+FOR_KEYS = {
+    *("POST /items", "PATCH /items", "DELETE /items/{item}", "POST /tokens", "GET /metrics"),
+    *("GET /users", "POST /merges", "GET /recommendations"),
 }
+FOR_ANY_USER = {
+    *("GET /items", "GET /items/{item}", "GET /similar/{item}", "GET /consensus"),
+    *("GET /trending", "POST /ask"),
+}
+"""Any other route must open for a token only if it names the token's user."""
 
 
-def who_may(method, path):
+def bodies_about(user):
+    rows = {f"/{name}": {name: [kind.example | {"user": user}]} for name, kind in KINDS.items()}
+    return rows | {"/recommend": {"users": [user], "events": [{"item": "858"}]}, "/ask": {}}
+
+
+def requests_about(client, user):
+    """One for each operation, and for each way to name the user."""
+    for path, operations in get(client, "/openapi.json")["paths"].items():
+        url = re.sub(r"{(?!user).*}", "1", path)
+        for method, operation in operations.items():
+            names = {p["name"] for p in operation.get("parameters", ()) if p["in"] == "query"}
+            query = {
+                name: v for name, v in {"user": user, "a": 1, "b": 50}.items() if name in names
+            }
+            body = bodies_about(user).get(path, []) if "requestBody" in operation else None
+            ways = [(user, query), ("-", query | {"id": user})][: 1 + ("{user}" in path)]
+            for label, params in ways:
+                request = {"url": url.format(user=label), "params": params, "json": body}
+                yield f"{method.upper()} {path}", operation, request | {"method": method}
+
+
+def who_may(route):
+    path = route.split()[1]
     if path in OPEN:
         return {"nobody", "wrong", "expired", "forged", "bob", "ann", "api", "admin"}
     if path.startswith("/admin"):
         return {"admin"}
-    if f"{method} {path}" in FOR_KEYS:
+    if route in FOR_KEYS:
         return {"api", "admin"}
-    return {"ann", "api", "admin"} | (
-        {"bob"} if f"{method} {path}" in CATALOGUE | ANONYMOUS else set()
-    )
+    return {"ann", "api", "admin"} | ({"bob"} if route in FOR_ANY_USER else set())
+
+
+def say_everything(client, user):
+    for name in KINDS:
+        post(client, f"/{name}", **bodies_about(user)[f"/{name}"])
+
+
+@pytest.fixture
+def environment(environment):
+    environment["MALLOWS_TOKEN_RATE"] = "0"  # a first request may spend seconds compiling
+    return environment
 
 
 @pytest.mark.sqlite_only
 def test_every_route_with_every_credential(client):
-    rate(client, "cy", {"a": 1, "b": 2})
     invalid = {
         "nobody": {"Authorization": ""},
         "wrong": bearer(ADMIN_KEY + "x"),
@@ -47,39 +78,50 @@ def test_every_route_with_every_credential(client):
     }
     valid = {user: token_for(client, user) for user in ("ann", "bob")}
     valid |= {"api": bearer(API_KEY), "admin": bearer(ADMIN_KEY)}
-    paths = get(client, "/openapi.json")["paths"]
-    assert len(paths) > 20
-    for path, operations in paths.items():
-        url = re.sub(r"{.*}", "1", path.replace("{user}", "ann"))
-        for method, operation in operations.items():
-            names = {p["name"] for p in operation.get("parameters", ()) if p["in"] == "query"}
-            query = dict.fromkeys(names & {"user", "a", "b"}, "ann")
-            allowed = who_may(method.upper(), path)
-            for who, headers in (invalid | valid).items():
-                body = BODIES.get(path, []) if method == "post" else None
-                reply = client.request(method, url, params=query, json=body, headers=headers)
-                refusal = None if who in allowed else 401 if who in invalid else 403
-                status = reply.status_code
-                assert status < 500
-                assert (status if status in (401, 403) else None) == refusal, (method, path, who)
-            schemes = {"userToken": "ann", "apiKey": "api", "adminKey": "admin"}
-            named = {schemes[name] for entry in operation.get("security", []) for name in entry}
-            assert named == (set() if path in OPEN else allowed - {"bob"})
+    requests = list(requests_about(client, "ann"))
+    assert len(requests) > 40
+    for route, operation, request in requests:
+        say_everything(client, "cy")  # the items, which a token cannot create
+        allowed = who_may(route)
+        for who, headers in (invalid | valid).items():
+            status = client.request(**request, headers=headers).status_code
+            refusal = None if who in allowed else 401 if who in invalid else 403
+            assert status < 500
+            assert (status if status in (401, 403) else None) == refusal, (route, who)
+        schemes = {"userToken": "ann", "apiKey": "api", "adminKey": "admin"}
+        named = {schemes[name] for entry in operation.get("security", []) for name in entry}
+        assert named == (set() if "nobody" in allowed else allowed - {"bob"})
 
 
 @pytest.mark.sqlite_only
-def test_a_token_opens_nothing_of_another_user(client):
-    rate(client, "ann", {"a": 1, "b": 2})
+def test_a_users_own_requests_neither_show_nor_change_another_user(client):
+    for user in "annabel", "bob":
+        say_everything(client, user)
+    before = [get(client, f"/{name}", user="annabel") for name in KINDS]
     bob = token_for(client, "bob")
-    mixed = [{"user": user, "item": "a", "rating": 5} for user in ("bob", "ann")]
-    problem(client.post("/ratings", json={"ratings": mixed}, headers=bob), 403)
+    for route, _, request in requests_about(client, "bob"):
+        reply = client.request(**request, headers=bob)
+        assert reply.is_success == ("ann" in who_may(route)), route
+        assert "annabel" not in reply.text
+    assert [get(client, f"/{name}", user="annabel") for name in KINDS] == before
+
+
+@pytest.mark.sqlite_only
+def test_a_token_must_name_its_user_and_nobody_else(client):
+    say_everything(client, "ann")
+    before, bob = get(client, "/admin/stats"), token_for(client, "bob")
+    for name, kind in KINDS.items():
+        mixed = [kind.example | {"user": user} for user in ("bob", "ann")]
+        problem(client.post(f"/{name}", json={name: mixed}, headers=bob), 403)
+        for query in "", "?item=858":
+            problem(client.get(f"/{name}{query}", headers=bob), 403)
+        problem(client.get(f"/{name}?user=bob&user=ann", headers=bob), 422)
+    no_voter = {"comparisons": [{"winner": "858", "loser": "1"}]}
+    problem(client.post("/comparisons", json=no_voter, headers=bob), 403)
     problem(client.post("/recommend", json={"users": ["bob", "ann"]}, headers=bob), 403)
-    for url in "/ratings", "/ratings?item=a", "/preferences/-?id=ann", "/rankings":
-        problem(client.get(url, headers=bob), 403)
-    for url in "/ratings?user=bob&user=ann", "/preferences/bob?id=ann":
-        problem(client.get(url, headers=bob), 422)
     problem(client.get("/preferences/bob%2F..%2Fann", headers=bob), 403)
-    assert get(client, "/ratings")["total"] == 2
+    problem(client.get("/preferences/bob?id=ann", headers=bob), 422)
+    assert get(client, "/admin/stats") == before
 
 
 def test_a_token_creates_no_item_and_sees_no_hidden_one(client):
@@ -89,6 +131,7 @@ def test_a_token_creates_no_item_and_sees_no_hidden_one(client):
         "ratings": {"item": "new", "rating": 1},
         "comparisons": {"winner": "a", "loser": "new"},
         "rankings": {"items": ["a", "new"]},
+        "events": {"item": "new"},
     }.items():
         reply = client.post(f"/{path}", json={path: [{"user": "bob", **row}]}, headers=bob)
         assert "'new' does not exist" in problem(reply, 403)
@@ -141,12 +184,13 @@ def test_only_listed_origins_may_call_from_a_browser(environment, request):
     environment["MALLOWS_CORS_ORIGINS"] = "https://shop.example/, http://localhost:3000"
     client = request.getfixturevalue("client")
 
-    def preflight(origin):
-        asked = {"Method": "POST", "Headers": "authorization, content-type"}
+    def preflight(origin, method="POST"):
+        asked = {"Method": method, "Headers": "authorization, content-type"}
         headers = {f"Access-Control-Request-{name}": value for name, value in asked.items()}
         return client.options("/ratings", headers={"Origin": origin, **headers})
 
-    assert preflight("https://shop.example").is_success
+    for method in {method for path in client.app.openapi()["paths"].values() for method in path}:
+        assert preflight("https://shop.example", method.upper()).is_success
     assert "access-control-allow-origin" not in preflight("https://other.example").headers
     refused = client.get("/items", headers={"Origin": "http://localhost:3000", **bearer("x")})
     assert refused.headers["access-control-allow-origin"] == "http://localhost:3000"

@@ -1,8 +1,10 @@
 """The Python client against a real server."""
 
 import io
+import itertools
 import subprocess
 import sys
+from typing import is_typeddict
 
 import httpx
 import numpy as np
@@ -10,10 +12,11 @@ import pytest
 from pydantic import ValidationError
 
 from mallows import FitOptions
-from mallows_service.client import ApiError, Client, options
+from mallows_service.client import ApiError, Client, connection, options
 from mallows_service.schemas import list_options
 from mallows_service.schemas.imports import ImportOptions
 from mallows_service.schemas.items import NewItem
+from mallows_service.schemas.statements import NewEvent
 from tests.conftest import ADMIN_KEY, API_KEY
 from tests.helpers.nginx import USUAL, nginx
 from tests.helpers.site import MOVIES
@@ -41,17 +44,15 @@ def test_it_keeps_up_with_the_api(site):
     for operations in site.admin.http.get("/openapi.json").json()["paths"].values():
         for operation in operations.values():
             assert operation["tags"] == ["operations"] or hasattr(Client, operation["operationId"])
-    for name in "Filters", "Page", "RecommendOptions":
-        assert set(getattr(options, name).__annotations__) == set(
-            getattr(list_options, name).model_fields
-        )
+    for name in vars(options).keys() & vars(list_options).keys():
+        if is_typeddict(keywords := getattr(options, name)):
+            assert set(keywords.__annotations__) == set(getattr(list_options, name).model_fields)
 
 
-@pytest.mark.parametrize("location", [USUAL])
-def test_any_id_survives_nginx(site, location):
+def test_any_id_survives_nginx(site):
     site.stock()
     site.fit()
-    with nginx(location, site.url) as url, Client(url, ADMIN_KEY) as api:
+    with nginx(USUAL, site.url) as url, Client(url, ADMIN_KEY) as api:
         for label in AWKWARD_IDS:
             assert api.add_ratings([{"user": label, "item": label, "rating": 3}]).stored == 1
             api.add_items([NewItem(item=label, title="Title", tags=["tag"])])
@@ -72,6 +73,9 @@ def test_any_id_survives_nginx(site, location):
             assert api.delete_ratings(label, "x").removed == 0
             assert api.delete_comparisons(label).removed == 1
             assert api.delete_rankings(label, "z").removed == 1
+            assert api.add_events([{"user": label, "item": label}]).stored == 1
+            assert api.list_events(user=label).events[0].item == label
+            assert api.delete_events(label, label).removed == 1
             assert api.delete_item(label).removed == api.delete_user(label).removed == 1
 
 
@@ -97,10 +101,58 @@ def test_lists(site):
     assert api.get_similar("318", n=2).item == "318"
 
 
+def test_a_shop(site):
+    api, odd_title = site.admin, "a cup\u2028of tea"
+    api.add_items(
+        {"item": item, "title": odd_title, "attributes": {"price": price, "kind": item[0]}}
+        for item, price in {"tea": 1, "toast": 2, "milk": 3}.items()
+    )
+    api.change_items([{"item": "milk", "attributes": {"price": None, "stock": 4}}])
+    assert api.get_item("milk").attributes == {"kind": "m", "stock": 4}
+    api.add_events({"user": user, "item": "toast", "type": "view"} for user in ("a", "b", "c"))
+    api.add_events([{"user": "visitor", "item": "tea"}])
+    assert api.merge_users("visitor", into="ann").moved == 1
+    assert [(user.user, user.events) for user in api.list_users("nn").users] == [("ann", 1)]
+
+    assert items_of(api.get_trending(where=["price<=2"], distinct="kind")) == ["toast"]
+    cart = api.recommend_for(users=["ann"], events=[{"item": "toast"}], repeats=False, variety=0.5)
+    assert items_of(cart) == items_of(api.recommend("ann", repeats=False, exclude=["toast"]))
+    everybody = {reply.user: reply for reply in api.recommend_all(n=1)}
+    assert everybody.keys() == {"a", "b", "c", "ann"}
+    assert everybody["ann"].items[0].title == odd_title
+    with pytest.raises(ApiError, match="where"):
+        next(api.recommend_all(where=["cheap"]))
+
+
+def test_a_retry_after_a_lost_reply_stores_nothing_twice(site, monkeypatch):
+    monkeypatch.setattr(connection, "RETRY_SECONDS", 0)
+    replies = itertools.cycle(["lost", "busy", "heard"])
+
+    class Unreliable(httpx.HTTPTransport):
+        def handle_request(self, request):
+            (response := super().handle_request(request)).read()
+            if (fate := next(replies)) == "lost":
+                raise httpx.ReadTimeout("the reply is lost")
+            return response if fate == "heard" else httpx.Response(504)
+
+    event, vote = NewEvent(user="ann", item="tea"), {"winner": "tea", "loser": "milk"}
+    with Client(site.url, API_KEY, retries=2, transport=Unreliable()) as api:
+        for _ in range(2):
+            api.add_events([event])
+            api.add_comparisons([vote])
+        api.add_comparisons([vote, vote | {"tie": True}])
+    stats = site.admin.get_stats()
+    assert (stats.events, stats.comparisons, event.timestamp) == (2, 4, None)
+
+
 def test_imports_and_fits(site, tmp_path):
     api, file = site.admin, tmp_path / "likes.csv"
     file.write_text("user,item\nann,318\nbob,1\n")
-    assert api.import_file(file, ImportOptions(likes=True)).stored == api.get_stats().ratings == 2
+    assert api.import_file(file, ImportOptions(likes=True)).stored == api.get_stats().events == 2
+    file.write_text("user,item,rating\nann,318,5\nbob,1,good\n")
+    with pytest.raises(ApiError) as refused:
+        api.import_file(file)
+    assert [row.line for row in refused.value.problem.bad_rows] == [3]
     site.stock()
     first, second = site.fit(), site.fit()
     assert api.activate_fit(first.id).pinned
