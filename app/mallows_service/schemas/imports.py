@@ -83,7 +83,7 @@ class ImportReport(Counts):
 
 
 class ImportProblem(Problem):
-    """Why a file was refused. The counts are 0 if the fault is not in single rows."""
+    """Why a file was refused. The last three fields come only if the fault is in single rows."""
 
     bad_rows: list[LineNote] = Field([])
     """The first 100, each with its cause."""

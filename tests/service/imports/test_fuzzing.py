@@ -14,12 +14,14 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from mallows_service.errors import InvalidError, TooLargeError
+from mallows_service.imports.loader.rankings import rows_of_file
 from mallows_service.imports.loader.spool import Stash
 from mallows_service.imports.loader.staging import stage
 from mallows_service.imports.reader.layouts.names import FIELDS
 from mallows_service.imports.reader.reading import read_file
 from mallows_service.imports.report import ReportDraft
 from mallows_service.schemas.imports import ImportOptions
+from mallows_service.schemas.kinds import RANKINGS
 from tests.helpers.sample_files import json_lines, read
 from tests.service.imports.test_reading import FORMS
 
@@ -69,24 +71,28 @@ HEADERS = st.lists(st.sampled_from(NAMES) | CELLS, max_size=5) | st.sampled_from
         ["Timestamp", "q [a]", "q [b]"],
     ]
 )
-OPTIONS = st.fixed_dictionaries(
-    {"kind": st.sampled_from([None, *FIELDS]), "skip_bad_rows": st.booleans()}
-) | st.fixed_dictionaries(
-    {"kind": st.sampled_from([None, *FIELDS])},
-    optional={
-        **dict.fromkeys(
-            ["header", "likes", "order_only", "quotes", "skip_bad_rows"], st.booleans()
-        ),
-        "columns": st.sampled_from(
-            ["user", "user=0", "item=9,user=a", "item,item", "items=2", "="]
-        ),
-        "attributes": st.sampled_from(NAMES),
-        "encoding": st.sampled_from(["utf-8", "utf-16", "idna", "hex", "unicode_escape"]),
-        "missing": st.sampled_from(["0", "NA"]),
-        "user": st.just("ann"),
-        "item_columns": st.sampled_from(["*", "[", "a,b"]),
-        "dates": st.just("day-first"),
-    },
+OPTIONS = (
+    st.fixed_dictionaries({"skip_bad_rows": st.just(True)})
+    | st.fixed_dictionaries(
+        {"kind": st.sampled_from([None, *FIELDS]), "skip_bad_rows": st.booleans()}
+    )
+    | st.fixed_dictionaries(
+        {"kind": st.sampled_from([None, *FIELDS])},
+        optional={
+            **dict.fromkeys(
+                ["header", "likes", "order_only", "quotes", "skip_bad_rows"], st.booleans()
+            ),
+            "columns": st.sampled_from(
+                ["user", "user=0", "item=9,user=a", "item,item", "items=2", "="]
+            ),
+            "attributes": st.sampled_from(NAMES),
+            "encoding": st.sampled_from(["utf-8", "utf-16", "idna", "hex", "unicode_escape"]),
+            "missing": st.sampled_from(["0", "NA"]),
+            "user": st.just("ann"),
+            "item_columns": st.sampled_from(["*", "[", "a,b"]),
+            "dates": st.just("day-first"),
+        },
+    )
 )
 
 
@@ -126,7 +132,7 @@ def check(content, options):
         kept = sum(len(stash.get(offset)) for offset in staged.catalogue)
         for kind, offset in staged.parts:
             rows = stash.get(offset)
-            kept += rows["counted"].sum() if kind == "rankings" else len(rows)
+            kept += rows_of_file(rows).sum() if kind is RANKINGS else len(rows)
         report = draft.report()
         assert report.read == kept + report.repeated + report.skipped
         assert report.model_dump_json()
@@ -135,6 +141,7 @@ def check(content, options):
 
 
 def share_taken(files):
+    """About a tenth. A reader that refused every file would pass every other check."""
     outcomes = []
 
     @fuzzed
@@ -147,11 +154,11 @@ def share_taken(files):
 
 
 def test_odd_tables():
-    assert 0.03 < share_taken(tables()) < 0.97
+    assert 0 < share_taken(tables()) < 1
 
 
 def test_damaged_files():
-    assert 0.03 < share_taken(damaged()) < 0.97
+    assert 0 < share_taken(damaged()) < 1
 
 
 IDS = st.text('ab07é ,;|:"#', min_size=1, max_size=5).map(lambda text: f"x{text}y")

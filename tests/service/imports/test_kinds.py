@@ -22,6 +22,7 @@ TIME = 1706178600
         *HEADED.items(),
         ("events", "user,item,event,value\nann,tea,buy,3\n"),
         ("items", "id,name,price,stock\n1,Tea,2,3\n2,Cola,1,9\n"),
+        ("items", "id,genres\n1,Crime|Drama\n2,Drama|Crime\n"),
         ("items", "9::Heat::Crime\n"),
         ("ratings", "ann,tea,5\n"),
         ("ratings", "user,31,1029\nann,4,5\n"),
@@ -68,6 +69,8 @@ def test_naming_the_columns_insists():
         ("user,band,plays\n1,7,9\n1,8,9\n", {"kind": "ratings"}, "is the item"),
         ("timestamp,user,band,plays\n9,1,7,9\n9,1,8,9\n", {"kind": "ratings"}, "is the item"),
         ("wer,was,note\n1,2,5\n", {"kind": "ratings"}, "is the user"),
+        ("user,basket\nann,tea;milk\n", {}, "give the `kind`"),
+        ("model_a,model_b,a_won\nx,y,1\n", {}, "is the winner"),
         ("user,age,height\n1,37,190\n", {}, "is the item"),
     ],
 )

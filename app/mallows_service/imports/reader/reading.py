@@ -17,7 +17,7 @@ from mallows_service.imports.reader.layouts.remarks import without_footers
 from mallows_service.imports.reader.rows import Columns, RowParser, without_header
 from mallows_service.imports.reader.scale import Scale
 from mallows_service.imports.reader.table import Block, Table
-from mallows_service.imports.report import ReportDraft, shown_list
+from mallows_service.imports.report import ReportDraft, shown, shown_list
 from mallows_service.schemas.imports import ImportOptions, Kind
 
 
@@ -62,7 +62,7 @@ def _read_table(
     except ValueError as error:
         raise InvalidError(f"line {head.lines[titles]}: {error}") from None
     is_numbered = layout.kind != "items" and "user" not in {*layout.places, *constants}
-    _describe(table, layout, is_numbered, draft)
+    _describe(table, layout, is_numbered, constants.get("type"), draft)
 
     body: Iterator[Block] = chain([Block(head.lines[start:], head.rows[start:], head.done)], blocks)
     if table.names is None:
@@ -105,9 +105,12 @@ def _statements(
     return lines, columns
 
 
-def _describe(table: Table, layout: Layout, is_numbered: bool, draft: ReportDraft) -> None:
+def _describe(
+    table: Table, layout: Layout, is_numbered: bool, event_type: str | None, draft: ReportDraft
+) -> None:
     numbered = ", user from the row's number" * is_numbered
-    draft.describe(f"{layout.kind} in {table.format}: {layout.describe()}{numbered}")
+    typed = f" of type {shown(event_type)}" if event_type else ""
+    draft.describe(f"{layout.kind}{typed} in {table.format}: {layout.describe()}{numbered}")
     if unused := [name for name in layout.unused() if name != "kind"]:
         remedy = " Keep those of use with `attributes`." * (layout.kind == "items")
         draft.note(f"Columns left out: {shown_list(unused)}.{remedy}")

@@ -49,9 +49,9 @@ def _count_titles(rows: list[Row], expected: Expected) -> int:
         return first
     narrowest = min(expected.likeliest.least, usual_width(rows))
     usable = [i for i in top if i == first or len(filled(rows[i])) >= max(2, narrowest)]
-    headers = [i for i in usable if expected.is_header(rows[i])]
-    full = next((i for i in usable if len(filled(rows[i])) == usual_width(rows)), first)
-    return headers[0] if headers else full if opens_wide_header(rows[full][0]) else first
+    full = [i for i in usable if len(filled(rows[i])) == usual_width(rows)][:1]
+    wide = [i for i in full if opens_wide_header(rows[i][0])]
+    return next((i for i in usable if i in wide or expected.is_header(rows[i])), first)
 
 
 def _layout_of(rows: list[Row], expected: Expected, separator: str | None) -> tuple[Layout, int]:
@@ -71,9 +71,8 @@ def _layout_of(rows: list[Row], expected: Expected, separator: str | None) -> tu
             return positional_layout(unindexed, expected, separator), 1
     heading = heading_of(sample)
     if has_header is None:
-        has_header = (
-            heading.is_survey or expected.is_header(first) or _looks_like_names(sample, expected)
-        )
+        is_known = heading.is_survey or expected.is_header(first)
+        has_header = is_known or _looks_like_names(sample, expected)
     if not has_header:
         return positional_layout(sample, expected, separator), 0
     return layout_under(heading, rows[heading.height :], expected), heading.height

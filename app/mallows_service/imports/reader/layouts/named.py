@@ -20,6 +20,9 @@ def layout_under(heading: Heading, sample: list[Row], expected: Expected) -> Lay
         return wide
     if kinds.is_catalogue(header, expected):
         vocabulary = expected.vocabularies["items"]
+    elif not expected.kind:  # a refusal, in the words of the kind that comes nearest
+        nearest = (vocabulary, expected.vocabularies.get("comparisons", vocabulary))
+        vocabulary = max(nearest, key=lambda words: len(words.candidates(header)))
     return _column_per_field(heading, vocabulary, expected)
 
 

@@ -10,7 +10,7 @@ from mallows_service.imports.reader.table import Row
 
 
 class Question(NamedTuple):
-    answers: Literal["choices", "list", "numbers"]
+    answers: Literal["choices", "full list", "list", "numbers"]
     columns: dict[int, object]
     """Each with its item or, for choices, its place in the ranking."""
 
@@ -36,7 +36,7 @@ def questions_among(places: list[int], heading: Heading, sample: list[Row]) -> l
     asked_together = [grid for grid in several if heading.question_and_row(min(grid))[0]]
     return (
         choices
-        or [Question("list", {place: None}) for place in full_lists]
+        or [Question("full list", {place: None}) for place in full_lists]
         or [Question("numbers", grid) for grid in asked_together or several]
         or [Question("list", {place: None}) for place in lists]
         or [Question("numbers", grid) for grid in grids if not heading.is_survey]

@@ -41,9 +41,9 @@ def kind_of_numbers(
     are_orders = sum(map(is_order, rows)) > NEARLY_ALL * len(rows) and max(map(len, rows)) > 1
     if are_orders and expected.kind is None and (len(rows) >= ENOUGH_ROWS or len(names) > 2):
         return "rankings"
-    if are_orders and expected.kind and len(rows) >= ENOUGH_ROWS:
-        raise ValueError(ALL_RANKINGS)
     if not expected.options.item_columns:
+        if are_orders and len(rows) >= ENOUGH_ROWS:
+            raise ValueError(ALL_RANKINGS)
         largest = LARGEST_RATING if expected.kind else LARGEST_USUAL_RATING
         is_scale = all(abs(number) <= largest for row in rows for number in row)
         if not (is_scale and _are_items(names, sample, user, heading, expected)):

@@ -14,6 +14,7 @@ from mallows_service.imports.report import shown, shown_list, shown_row
 from mallows_service.schemas.imports import Kind
 
 ROW_LABEL = re.compile(r"|id|name|index|unnamed0")
+RANKED = re.compile("rank|^order$|preference|ballot|choices|^items$")
 
 
 def wide_layout(heading: Heading, sample: list[Row], expected: Expected) -> Layout | None:
@@ -27,12 +28,13 @@ def wide_layout(heading: Heading, sample: list[Row], expected: Expected) -> Layo
         return None
 
     kind: Kind | None = "rankings"
+    is_list = question.answers in ("list", "full list")
     if question.answers == "numbers":
         kind = kind_of_numbers(
             list(question.columns), sample, places.get("user"), heading, expected
         )
-    elif expected.kind is None and question.answers == "list" and not _is_asked(heading, places):
-        return None  # such as a catalogue's tags
+    elif is_list and expected.kind != "rankings" and not _is_ranked(question, heading):
+        return None  # such as a catalogue's tags, or a shopper's basket
     elif expected.kind == "ratings":
         raise ValueError(f"{shown_row(header)} are the columns of rankings; use `kind=rankings`")
     if kind is None:
@@ -41,7 +43,7 @@ def wide_layout(heading: Heading, sample: list[Row], expected: Expected) -> Layo
     if is_labelled and "user" not in places and "user" in vocabulary.fields:
         raise ValueError("if the first column holds the users, use `columns=user=1`")
 
-    if question.answers == "list":
+    if is_list:
         places["items"] = min(question.columns)
         return Layout(kind, header, width, places, None, {}, heading.is_survey, heading.zone)
     numbers: Spread = "ranks" if kind == "rankings" else "ratings"
@@ -98,5 +100,7 @@ def _matching(pattern: str, header: Row) -> list[int]:
     return places
 
 
-def _is_asked(heading: Heading, places: dict[str, int]) -> bool:
-    return heading.is_survey or ("user" in places and width_of(heading.names) == len(places) + 1)
+def _is_ranked(lists: Question, heading: Heading) -> bool:
+    if heading.is_survey and lists.answers == "full list":
+        return True
+    return bool(RANKED.search(plain(heading.names[min(lists.columns)])))
