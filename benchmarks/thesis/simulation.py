@@ -10,9 +10,9 @@ from benchmarks.reporting import print_table, verdict
 from mallows.data.preferences.combine import combine
 from mallows.library.inputs import read_statements
 from mallows.models.exact import MallowsModel
-from mallows.models.exact.draws import Draws
 from mallows.models.exact.elbow import choose_count
 from mallows.models.exact.partition.table import exact_table, log_partitions
+from mallows.models.exact.state.draws import Draws
 from mallows.recommend.cp_ranking import CPRanking
 
 USERS, ITEMS, CLUSTERS, ITERATIONS = 1000, 25, 4, 4000
@@ -60,7 +60,7 @@ def fitted_shares(truth, seed):
 def ceiling_shares(truth):
     """The same ranking, by a model whose only draw is the truth."""
     alpha, weight = truth.alpha[None, None], np.full((1, 1, CLUSTERS), 1 / CLUSTERS)
-    draws = Draws(alpha, weight, truth.rho[None, None].astype(np.int16), np.zeros((1, 1)))
+    draws = Draws(alpha, weight, truth.rho[None, None].astype(np.int16), *np.zeros((2, 1, 1)))
     log_z = log_partitions(exact_table("footrule", ITEMS), np.log(alpha / ITEMS))
     model = MallowsModel("footrule", draws, log_z)
     preferences = combine(read_statements(rankings=truth.top_ten)).preferences()

@@ -5,6 +5,7 @@ from itertools import combinations, pairwise, permutations, product
 
 import numpy as np
 
+from mallows.data.kinds import NO_VOTER
 from mallows.data.preferences.combine import combine
 from mallows.data.statements import Statements
 
@@ -19,6 +20,12 @@ class Said:
     pairs: tuple = ()
     order: tuple = ()
     ranks: dict = field(default_factory=dict)
+    votes: tuple = ()
+    """Like the pairs, but each may be a mistake."""
+
+    def likelihood(self, rankings, rate):
+        wrong = sum(rankings[:, winner] > rankings[:, loser] for winner, loser in self.votes)
+        return self.allows(rankings) * rate**wrong * (1 - rate) ** (len(self.votes) - wrong)
 
     def allows(self, rankings):
         rated = permutations(self.ratings, 2)
@@ -31,15 +38,22 @@ class Said:
         return allowed
 
 
-def preferences_of(users, n):
-    ratings, pairs, places = [], [], []
-    for user, said in enumerate(users):
+def preferences_of(users, n, voterless=(), ties=()):
+    """`ties` are rows of (user, item, item)."""
+    ratings, places = [], []
+    pairs = [(NO_VOTER, *pair, 0, False) for pair in voterless] + [
+        (f"{u:06}", a, b, 0, True) for u, a, b in ties
+    ]
+    for number, said in enumerate(users):
+        user = f"{number:06}"
         ratings += [(user, item, value, 0) for item, value in said.ratings.items()]
-        pairs += [(user, *pair, 0) for pair in said.pairs]
+        pairs += [(user, *pair, 0, False) for pair in said.pairs + said.votes]
         places += [(user, item, place, False, 0) for place, item in enumerate(said.order, 1)]
         places += [(user, item, rank, True, 0) for item, rank in said.ranks.items()]
     columns = (tuple(zip(*rows, strict=True)) for rows in (ratings, pairs, places))
-    return combine(Statements.from_labels(*columns, items=range(n)), strict=True).preferences()
+    mistakes = bool(voterless) or any(said.votes for said in users)
+    statements = Statements.from_labels(*columns, items=range(n))
+    return combine(statements, mistakes=mistakes).preferences()
 
 
 def all_rankings(n):

@@ -4,28 +4,42 @@ from itertools import combinations
 
 import numpy as np
 
-from mallows.models.exact.chain import Chain
+from mallows.models.chains import Clock
 from mallows.models.exact.partition.table import exact_table
-from mallows.models.exact.plan import choose_plans
+from mallows.models.exact.running.chain import Chain
+from mallows.models.exact.running.ensemble import Ensemble
+from mallows.models.exact.running.problem import Problem
 from mallows.models.exact.simulate import sample_rankings
-from mallows.models.exact.target import build_target
+from mallows.models.exact.state.target import Users, split_users
+from mallows.numerics.runtime import Runtime
 from tests.helpers.enumeration import Said, preferences_of
 
-ALWAYS_SUM = 1e6
-"""A noisy share at which even a few users get swaps with their ranks summed out."""
+
+def problem_of(preferences, options, users=None):
+    users = users or split_users(preferences, options.clusters)
+    partition = exact_table(options.distance, preferences.n_items)
+    return Problem.of(users, options.clusters, partition, options)
+
+
+def ensemble_of(preferences, options):
+    return Ensemble(problem_of(preferences, options), options, Runtime(), Clock(np.inf))
 
 
 def chain_of(preferences, options):
     """A chain with user j in lane j, whatever they said."""
-    partition = exact_table(options.distance, preferences.n_items)
-    target = build_target(preferences, preferences.select(np.arange(0)), partition, options)
-    plans = choose_plans(target.constraints, options.clusters, options)
-    return Chain.start(target, plans, preferences, options.clusters, 200, (options.seed,))
+    nobody = np.zeros((0, preferences.n_items), int)
+    users = Users(preferences, nobody, None, len(preferences.vote) > 0)
+    return Chain.start(problem_of(preferences, options, users), 200, (options.seed,))
+
+
+def always_sum(chain):
+    """Even a few users then get swaps with their ranks summed out, after every other iteration."""
+    chain.sums, chain.stretch = (1.5,) * len(chain.state.clusters.orders), 2
 
 
 def latent_rankings(chain):
     """A row a lane, with ranks from 1."""
-    ranks = chain.latent.ranks
+    ranks = chain.state.latent.ranks
     return ranks.transpose(0, 2, 1).reshape(-1, ranks.shape[1]) + 1
 
 

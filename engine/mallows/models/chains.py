@@ -2,6 +2,7 @@
 
 import math
 import time
+from dataclasses import replace
 from statistics import median
 from typing import NamedTuple, Protocol
 
@@ -14,7 +15,7 @@ from mallows.numerics.diagnostics import diagnose, tail_ess
 from mallows.numerics.runtime import Runtime
 from mallows.options import FitOptions
 
-WARM_UP_SHARE = 0.1
+WARM_UP_SHARE, FIRST_CHECK_SHARE = 0.1, 0.4
 """Of the progress bar, in a run of unknown length."""
 PATIENCE = 1 / 30
 """The share of its time in which a run is never given up."""
@@ -60,6 +61,8 @@ class Verdict(NamedTuple):
     tail_ess: Floats
     doubted: bool = False
     """The model knows that these draws miss part of the posterior, whatever they look like."""
+    restarted: bool = False
+    """It has therefore dropped them."""
 
     @classmethod
     def of(cls, standard: Standard, parts: list[Array], runtime: Runtime) -> "Verdict":
@@ -78,11 +81,11 @@ class Verdict(NamedTuple):
     def closeness(self) -> float:
         """The same for the whole run."""
         needed = math.ceil(self.standard.share * len(self.rhat))
-        return float(np.sort(self.shares)[-needed])
+        return 0.0 if self.doubted else float(np.sort(self.shares)[-needed])
 
     @property
     def converged(self) -> bool:
-        return self.closeness >= 1 and not self.doubted
+        return self.closeness >= 1
 
 
 class Chains(Protocol):
@@ -112,7 +115,7 @@ def run_chains(
     chains: Chains, options: FitOptions, runtime: Runtime, clock: Clock, most: int | None = None
 ) -> Diagnostics:
     """Warm up and sample. An open-ended run also ends after `most` iterations."""
-    fixed = options.fixed_iterations
+    fixed, runtime = options.fixed_iterations, rising(runtime)
     share = options.fixed_burn_in / fixed if fixed else WARM_UP_SHARE
     chains.warm_up(options.fixed_burn_in if fixed else None, runtime.part(0, share))
     first, last, verdict = chains.iteration, fixed or most, None
@@ -122,8 +125,12 @@ def run_chains(
         stop = min(stop, last or stop)
         while True:
             chains.advance(stop)
-            share = max(share, min(clock.used, 1), chains.iteration / fixed if fixed else 0)
-            runtime.report("sampling", share)
+            if fixed:
+                share = chains.iteration / fixed
+            elif verdict is None:
+                done = (chains.iteration - first) / max(stop - first, 1)
+                share = WARM_UP_SHARE + FIRST_CHECK_SHARE * done
+            runtime.report("sampling", max(share, min(clock.used, 1)))
             if chains.iteration >= stop or clock.expired:
                 break
 
@@ -133,10 +140,23 @@ def run_chains(
             return conclude(verdict, "convergence", chains.iteration)
         if limit:
             return conclude(verdict, limit, chains.iteration, chains.remedy())
-        history = [] if verdict.doubted else [*history, (stop - first, verdict.closeness)]
+        history = [] if verdict.restarted else [*history, (stop - first, verdict.closeness)]
+        first = stop if verdict.restarted else first
         if clock.used > PATIENCE and has_stalled(history):
             return conclude(chains.judge(last=True), "stalled", chains.iteration, chains.remedy())
-        share = max(share, WARM_UP_SHARE + 0.85 * min(verdict.closeness, 1) * (not verdict.doubted))
+        share = WARM_UP_SHARE + 0.85 * min(verdict.closeness, 1)
+
+
+def rising(runtime: Runtime) -> Runtime:
+    """A runtime whose reported share never falls, so a report of 0 only names the stage."""
+    highest = 0.0
+
+    def report(stage: str, share: float) -> None:
+        nonlocal highest
+        highest = max(highest, share)
+        runtime.report(stage, highest)
+
+    return replace(runtime, report=report)
 
 
 def has_stalled(history: list[tuple[int, float]]) -> bool:

@@ -8,9 +8,11 @@ types, and each package's cache folder is named after a hash of those sources.
 import hashlib
 import inspect
 import os
+import tempfile
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -19,7 +21,7 @@ import numba
 from numba.core import event
 from platformdirs import user_cache_path
 
-from mallows.numerics.helpers import Helper
+from mallows.numerics.helpers import Helper, Method, OnePass
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -31,7 +33,7 @@ def kernel(function: Function) -> Function:
 
 def hot_kernel(function: Function) -> Function:
     """Compile a function that allocates nothing, so that calls need not count array references."""
-    return _compile(function, _nrt=False)
+    return _compile(function, _nrt=False, pipeline_class=OnePass)
 
 
 def inlined(function: Function) -> Function:
@@ -42,6 +44,11 @@ def inlined(function: Function) -> Function:
 def subroutine(function: Function) -> Function:
     """Compile a function that allocates nothing and that only kernels call."""
     return cast(Function, Helper(function, {**_POLICY, "_nrt": False}))
+
+
+def by_class(method: Function) -> Function:
+    """A function by which kernels call this method, as their first argument's class defines it."""
+    return cast(Function, Method(method, {}))
 
 
 def seconds_compiling() -> float:
@@ -71,12 +78,13 @@ _NUMERICS = Path(__file__).parent
 _POLICY = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def _compile(function: Function, **options: bool) -> Function:
+def _compile(function: Function, **options: Any) -> Function:
     source = Path(inspect.getfile(function))
+    folder = _cache_folder(_package_of(source))
     # Numba reads the folder once, when it decorates; other users of Numba keep their own.
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder(_package_of(source))
+    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
     try:
-        return cast(Function, numba.njit(function, cache=True, **_POLICY, **options))
+        return cast(Function, numba.njit(function, cache=bool(folder), **_POLICY, **options))
     finally:
         numba.config.CACHE_DIR = theirs
 
@@ -89,6 +97,7 @@ def _package_of(source: Path) -> Path:
 
 @cache
 def _cache_folder(package: Path) -> str:
+    """Empty if there is nowhere to write, since Numba's own fallback would ignore the hash."""
     sources = [
         Path(__file__),
         _NUMERICS / "helpers.py",
@@ -96,5 +105,27 @@ def _cache_folder(package: Path) -> str:
         *sorted(package.rglob("*.py")),
     ]
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources))
-    root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("mallows")
-    return str(Path(root, f"{package.stem}-{digest.hexdigest()[:16]}"))
+    for find_root in _named_root, lambda: user_cache_path("mallows"), _temporary_root:
+        with suppress(OSError, KeyError, RuntimeError):
+            folder = find_root() / f"{package.stem}-{digest.hexdigest()[:16]}"
+            if folder.is_absolute():  # not so if the user has no home
+                folder.mkdir(parents=True, exist_ok=True)
+                tempfile.TemporaryFile(dir=folder).close()
+                return str(folder)
+    return ""
+
+
+def _named_root() -> Path:
+    name = os.environ["NUMBA_CACHE_DIR"]
+    return Path(name).absolute() if name else Path()
+
+
+def _temporary_root() -> Path:
+    """Cached code is executed, so nobody else may be able to write here."""
+    user = os.getuid() if hasattr(os, "getuid") else 0  # Windows has a folder for each user
+    root = Path(tempfile.gettempdir(), f"mallows-{user}")
+    root.mkdir(0o700, exist_ok=True)
+    found = root.lstat()
+    if os.name == "posix" and (root.is_symlink() or found.st_uid != user or found.st_mode & 0o022):
+        raise PermissionError(root)
+    return root

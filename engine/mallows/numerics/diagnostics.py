@@ -42,7 +42,7 @@ def tail_ess(draws: Array) -> Floats:
     for quantity, halves in enumerate(_split(draws) if length >= 4 else ()):
         for end in np.quantile(draws[..., quantity], [0.05, 0.95]):
             beneath = halves <= end
-            if not beneath.all():
+            if beneath.any() and not beneath.all():
                 ess[quantity] = min(ess[quantity], _ess(beneath.astype(np.float32)))
     return np.where(np.isinf(ess), chains * length, ess)
 

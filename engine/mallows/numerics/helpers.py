@@ -22,8 +22,30 @@ class Helper(CPUDispatcher):
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
         return super().get_call_template(tuple(map(types.unliteral, arguments)), keywords)
 
+    def __call__(self, *arguments: Any) -> Any:
+        """Python runs the function as it is written, which suits those on plain numbers."""
+        return self.py_func(*arguments)
+
     def add_overload(self, result: Any) -> None:
         self.overloads[tuple(result.signature.args)] = result
+
+
+class Method(Helper):
+    """Stands for the helper of the same name in its first argument's class."""
+
+    def compile(self, arguments: Any) -> None:
+        helper = getattr(arguments[0].instance_class, self.py_func.__name__)
+        helper.compile(arguments)
+        self.overloads[arguments] = helper.overloads[arguments]
+
+
+class OnePass(Compiler):
+    """For kernels that count no references, which is all that Numba's earlier passes serve."""
+
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _OptimisedOnce(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
 
 
 class _ToLLVM(Compiler):
@@ -38,10 +60,16 @@ class _ToLLVM(Compiler):
         return result
 
 
-class _Unfinished(JITCodeLibrary):
+class _OptimisedOnce(JITCodeLibrary):
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
+    def _optimize_final_module(self) -> None:
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
+class _Unfinished(_OptimisedOnce):
     def _optimize_final_module(self) -> None:
         pass
 

@@ -224,6 +224,14 @@ def unpack_mask(typing: Any, bits: Any) -> Any:
 
 
 @intrinsic
+def pack_mask(typing: Any, mask: Any) -> Any:
+    """The reverse."""
+    return types.uint32(MASK), lambda context, builder, signature, values: builder.bitcast(
+        values[0], ir.IntType(LANES)
+    )
+
+
+@intrinsic
 def count(typing: Any, mask: Any) -> Any:
     """In how many lanes the mask is true."""
     return types.int32(MASK), lambda context, builder, signature, values: builder.ctpop(

@@ -1,47 +1,49 @@
 """The Bayesian Mallows model behind the interface that both models share."""
 
-import time
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import ClassVar, Self, cast
 
 import numpy as np
 
 from mallows.data.preferences.table import Preferences
-from mallows.errors import OptionError, TooLargeError
-from mallows.models.exact.distances import CODES
-from mallows.models.exact.draws import Draws
-from mallows.models.exact.elbow import choose_count, within_distances
-from mallows.models.exact.ensemble import Ensemble
+from mallows.errors import OptionError
+from mallows.models.chains import Clock, rising, run_chains, without_order
+from mallows.models.exact.distances import DISTANCES
+from mallows.models.exact.elbow import Elbow, find_elbow
 from mallows.models.exact.partition.importance import ALPHAS, importance_table
-from mallows.models.exact.partition.table import exact_table, log_partitions
-from mallows.models.exact.posterior import SampledRanking, own_pools
-from mallows.models.exact.prediction import Predictor
-from mallows.models.exact.sampling import sample
+from mallows.models.exact.partition.table import PartitionTable, exact_table, log_partitions
+from mallows.models.exact.room import require_room
+from mallows.models.exact.running.ensemble import Ensemble
+from mallows.models.exact.running.problem import Problem
+from mallows.models.exact.running.warm_up import last_draws
+from mallows.models.exact.sampling import Sampler
+from mallows.models.exact.state.draws import Draws
+from mallows.models.exact.state.target import has_order, split_users
+from mallows.models.exact.user.bar import learn_prior
+from mallows.models.exact.user.posterior import SampledRanking, UserRanking, own_pools
+from mallows.models.exact.user.prediction import Predictor
 from mallows.models.interface import Cluster, Diagnostics, Estimate, WarmStart
 from mallows.numerics.arrays import Array, Floats
 from mallows.numerics.runtime import Runtime
 from mallows.options import Distance, FitOptions, ModelName
 
-MAX_ITEMS = 16_000
-"""Twice a rank must fit in 16 bits."""
-MAX_SPEARMAN_ITEMS = 1000
-"""Its partition function costs hundreds of determinants of n × n matrices."""
-SMALLER = "raise min_item_ratings, or set max_items or model=personal"
-
 
 class MallowsModel:
     name: ClassVar[ModelName] = "mallows"
-    mistake_rate: Estimate | None = None
+    learns_from_choices: ClassVar[bool] = False
 
-    def __init__(self, distance: Distance, draws: Draws, log_z: Floats) -> None:
-        """`log_z` is the log partition function at each draw's alpha."""
-        self.distance, self.draws, self.log_z = distance, draws, log_z
+    def __init__(
+        self, distance: Distance, draws: Draws, log_z: Floats, bar: Floats | None = None
+    ) -> None:
+        """`log_z` is the log partition function at each draw's alpha, and `bar` a prior of bars."""
+        self.distance, self.draws, self.log_z, self.bar = distance, draws, log_z, bar
+        self.mistake_rate = _estimate(draws.mistake_rate) if draws.mistake_rate.any() else None
 
     @classmethod
     def require_room(cls, preferences: Preferences, options: FitOptions, runtime: Runtime) -> None:
-        _refuse_if_too_large(preferences, options, runtime)
+        require_room(preferences, options, runtime)
 
     @classmethod
     def fit(
@@ -51,41 +53,37 @@ class MallowsModel:
         runtime: Runtime,
         start: WarmStart | None = None,
     ) -> tuple[Self, Diagnostics]:
-        n = preferences.n_items
-        cls.require_room(preferences, options, runtime)
+        n, spare = preferences.n_items, require_room(preferences, options, runtime)
         runtime.report("compiling", 0)
-        Ensemble.compile()
-        deadline = time.monotonic() + options.max_seconds
-        if options.partition == "importance":
+        clock, ordered = Clock(options.max_seconds), has_order(preferences)
+        if options.partition == "importance" and ordered:
             partition = importance_table(options.distance, n, options.seed, runtime)
         else:
             partition = exact_table(options.distance, n)
-        ensemble_for = partial(Ensemble, preferences, partition, options, runtime)
+        if ordered:
+            runtime = replace(runtime, memory=spare)
+            draws, diagnostics = _sample(preferences, partition, options, runtime, clock, start)
+        else:
+            draws, diagnostics = _from_prior(n, options), without_order()
 
-        count, elbow = options.clusters, cast(tuple[float, ...], ())
-        if count == "auto":
-            users = int(preferences.informative.sum())
-            most = max(1, min(options.max_clusters, users))
-            halfway = deadline - options.max_seconds / 2
-            elbow = within_distances(partial(ensemble_for, halfway), most, runtime.part(0, 0.5))
-            count, runtime = choose_count(elbow, users, n), runtime.part(0.5, 1)
-        draws, diagnostics = sample(ensemble_for(deadline, count), options, runtime)
-
-        if options.partition == "importance" and np.mean(draws.alpha > 0.95 * ALPHAS[-1]) > 0.05:
-            raise OptionError(
-                f"partition=importance covers alpha up to {ALPHAS[-1]:g}, and these data need "
-                "more; use partition=exact"
-            )
         log_z = log_partitions(partition, np.log(draws.alpha / n))
-        return cls(options.distance, draws, log_z), replace(diagnostics, elbow=elbow)
+        model = cls(options.distance, draws, log_z)
+        if preferences.liking.any():
+            stranger = model.user(_stranger(n))
+            model.bar = learn_prior(preferences, stranger.at_most())
+        return model, diagnostics
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
-        draws = Draws(*(arrays[name] for name in Draws._fields))
-        return cls(cast(Distance, str(arrays["distance"])), draws, arrays["log_z"])
+        given = {"mistake_rate": np.zeros_like(arrays["within_distance"]), **arrays}
+        draws = Draws(*(given[name] for name in Draws._fields))
+        return cls(cast(Distance, str(given["distance"])), draws, given["log_z"], given.get("bar"))
 
     def arrays(self) -> dict[str, Array]:
-        return {**self.draws._asdict(), "log_z": self.log_z, "distance": np.array(self.distance)}
+        arrays = {**self.draws._asdict(), "log_z": self.log_z, "distance": np.array(self.distance)}
+        if self.mistake_rate is None:
+            del arrays["mistake_rate"]
+        return arrays if self.bar is None else arrays | {"bar": self.bar}
 
     def traces(self) -> dict[str, Floats]:
         count = self.draws.alpha.shape[2]
@@ -93,40 +91,80 @@ class MallowsModel:
             traces = {"alpha": self.draws.alpha[..., 0]}
         else:
             traces = {f"alpha {c + 1}": self.draws.alpha[..., c] for c in range(count)}
+        if self.mistake_rate:
+            traces["mistake rate"] = self.draws.mistake_rate
         return traces | {"within-cluster distance": self.draws.within_distance}
 
     def clusters(self) -> list[Cluster]:
         *_, count, n = self.draws.rho.shape
         ranks = np.ascontiguousarray(self.draws.rho.reshape(-1, count, n).transpose(1, 2, 0)) - 1
         pools, weights = own_pools(n, ranks.shape[2]), self.draws.weight.mean(axis=(0, 1))
-        return [Cluster(float(weights[c]), SampledRanking(ranks[c], pools)) for c in range(count)]
+        alphas = [_estimate(self.draws.alpha[..., c]) for c in range(count)]
+        return [
+            Cluster(float(weights[c]), SampledRanking(ranks[c], pools), alphas[c])
+            for c in range(count)
+        ]
 
-    def user(self, preferences: Preferences) -> SampledRanking:
-        return self._predictor.predict(preferences)[0]
+    def user(self, preferences: Preferences) -> UserRanking:
+        ranks, pools, _ = self._predictor.predict(preferences)
+        return UserRanking(ranks, pools, preferences, self.bar)
 
     def memberships(self, preferences: Preferences) -> Floats:
         if len(self._predictor.weights) == 1 or not preferences.informative[0]:
             return self._predictor.weights
-        return self._predictor.predict(preferences)[1]
+        return self._predictor.predict(preferences)[2]
 
     @cached_property
     def _predictor(self) -> Predictor:
-        return Predictor(CODES[self.distance], self.draws, self.log_z)
+        return Predictor(DISTANCES[self.distance], self.draws, self.log_z)
 
 
-def _refuse_if_too_large(preferences: Preferences, options: FitOptions, runtime: Runtime) -> None:
-    n = preferences.n_items
-    if n > (most := MAX_SPEARMAN_ITEMS if options.distance == "spearman" else MAX_ITEMS):
-        raise TooLargeError(
-            f"distance={options.distance} takes up to {most:,} items, not {n:,}; {SMALLER}"
-        )
-    count = options.max_clusters if options.clusters == "auto" else options.clusters
-    in_lanes = preferences.informative & ~(preferences.complete & (count == 1))
-    chains = 3 * options.chains  # with the best starts so far, and copies whose modes are weighed
-    latent = (int(in_lanes.sum()) + 32) * n * (8 * chains + 4) + 80 * len(preferences.item)
-    draws = min(options.max_draws, options.fixed_iterations or options.max_draws)
-    kept = options.chains * draws * count * n * (32 if count > 1 else 10)
-    tables = n * n * (40 if options.distance == "spearman" or preferences.complete.any() else 12)
-    runtime.require_memory(
-        latent + kept + tables * count, f"{SMALLER}, or lower chains, clusters or max_draws"
+def _sample(
+    preferences: Preferences,
+    partition: PartitionTable,
+    options: FitOptions,
+    runtime: Runtime,
+    clock: Clock,
+    start: WarmStart | None,
+) -> tuple[Draws, Diagnostics]:
+    if options.clusters == "auto":
+        elbow = find_elbow(preferences, partition, options, runtime.part(0, 0.5))
+        runtime = runtime.part(0.5, 1)
+    else:
+        elbow = Elbow(options.clusters)
+    earlier, runtime = None, rising(runtime)
+    if start and isinstance(start.model, MallowsModel):
+        draws = start.model.draws
+        if draws.alpha.shape[2] == elbow.clusters and draws.within_distance.any():
+            earlier = last_draws(draws, start.earlier_index, options.chains)
+
+    problem = Problem.of(
+        split_users(preferences, elbow.clusters), elbow.clusters, partition, options
     )
+    sampler = Sampler(Ensemble(problem, options, runtime, clock, earlier), options)
+    diagnostics = elbow.added_to(run_chains(sampler, options, runtime, clock))
+    pressed = np.mean(sampler.draws.alpha > 0.95 * ALPHAS[-1]) > 0.05
+    if options.partition == "importance" and pressed:
+        raise OptionError(
+            f"partition=importance covers alpha up to {ALPHAS[-1]:g}, and these data need "
+            "more; use partition=exact"
+        )
+    return sampler.draws, diagnostics
+
+
+def _from_prior(n: int, options: FitOptions) -> Draws:
+    """With one cluster, since nothing could tell more apart."""
+    rng, shape = np.random.default_rng(options.seed), (1, min(options.max_draws, 2048), 1)
+    rho = rng.permuted(np.tile(np.arange(1, n + 1, dtype=np.int16), (*shape, 1)), axis=3)
+    alpha = rng.exponential(1 / options.alpha_rate, shape)
+    return Draws(alpha, np.ones(shape), rho, np.zeros(shape[:2]), np.zeros(shape[:2]))
+
+
+def _stranger(n: int) -> Preferences:
+    start, none = np.zeros(2, np.int64), np.zeros(0, np.int32)
+    return Preferences(n, start, none, none, none, np.zeros(0), start, none.reshape(0, 2))
+
+
+def _estimate(draws: Floats) -> Estimate:
+    low, high = np.quantile(draws, [0.05, 0.95]).tolist()
+    return Estimate(float(draws.mean()), (low, high))

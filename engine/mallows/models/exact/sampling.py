@@ -1,136 +1,143 @@
-"""How long the chains run: until they converge, or for a fixed number of iterations."""
+"""The chains as their driver sees them: which draws are kept, and how they are judged."""
 
 import math
-from dataclasses import dataclass
-from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
-from mallows.models.exact.draws import Draws, align_clusters
-from mallows.models.exact.ensemble import Ensemble
-from mallows.models.exact.modes import are_apart, leave_negligible_modes
-from mallows.models.exact.warm_up import warm_up
-from mallows.models.interface import Diagnostics
-from mallows.numerics.arrays import Floats, Ints
-from mallows.numerics.diagnostics import diagnose
+from mallows.models.chains import Standard, Verdict
+from mallows.models.exact.running.chain import BEARABLE_NOISE
+from mallows.models.exact.running.ensemble import Ensemble
+from mallows.models.exact.running.warm_up import warm_up
+from mallows.models.exact.search.few_items import Orders, sum_out
+from mallows.models.exact.search.modes import are_apart, leave_negligible_modes
+from mallows.models.exact.search.rivals import Rivals
+from mallows.models.exact.state.draws import Draws, align_clusters
+from mallows.numerics.arrays import Ints
 from mallows.numerics.runtime import Runtime
 from mallows.options import FitOptions
 
-MAX_RHAT = 1.01
-MIN_ESS = 400
+STANDARD = Standard(max_rhat=1.01, min_ess=400, min_tail_ess=400)
 
 LEAST_DRAWS = 8
 LEAST_GROWTH = 1.12
 WATCHED_QUANTITIES = 8
-FIRST_WEIGHING = 1000
+FIRST_WEIGHING = 600
+LEAST_JUMPS = 20
+"""Each chain tries each jump so often before it is first judged."""
 
 
-class Verdict(NamedTuple):
-    """R-hat and ESS of some quantities: alpha, weights and ranks, in that order."""
-
-    rhat: Floats
-    ess: Floats
+class Sampler:
+    def __init__(self, ensemble: Ensemble, options: FitOptions) -> None:
+        self._ensemble, self._options = ensemble, options
+        self._rivals = Rivals(ensemble)
+        self._orders: Orders | None = None
+        """The whole posterior, where it could be summed out. The chains then have no more to do."""
+        self._next_weighing = FIRST_WEIGHING
+        self.draws: Draws
+        """As they were last judged."""
 
     @property
-    def converged(self) -> bool:
-        return bool(self.rhat.max() <= MAX_RHAT and self.ess.min() >= MIN_ESS)
+    def iteration(self) -> int:
+        return self._ensemble.iteration
 
-    @property
-    def closeness(self) -> Floats:
-        """About what share of the draws that each quantity needs is there."""
-        return np.minimum(self.ess / MIN_ESS, (MAX_RHAT - 1) / np.maximum(self.rhat - 1, 1e-6))
+    def warm_up(self, iterations: int | None, runtime: Runtime) -> None:
+        ensemble = self._ensemble
+        warm_up(ensemble, runtime, iterations)
+        self._restart()
+        if iterations is None and ensemble.chains[0].swap_noise()[0] > BEARABLE_NOISE:
+            self._orders = sum_out(ensemble)
+        if length := self._options.fixed_iterations:
+            burn_in = self._options.fixed_burn_in
+            thin = -(-(length - burn_in) // self._options.max_draws)
+            self._kept = np.arange(burn_in, length, thin)
 
+    def next_check(self, verdict: Verdict | None) -> int:
+        """Extend the run a little at a time, thinned to at most `max_draws` a chain."""
+        ensemble, chain = self._ensemble, self._ensemble.chains[0]
+        if self._orders:
+            return self.iteration + self._options.max_draws
+        if verdict is None or verdict.restarted:
+            jumping = LEAST_JUMPS * len(chain.jumps) * chain.stretch * chain.stretches_per_jump
+            length = max(min(ensemble.problem.iterations_in(0.05), 20_000), 300, jumping)
+        else:
+            wanted = STANDARD.min_ess / max(min(verdict.ess.min(), verdict.tail_ess.min()), 1)
+            length = int((self.iteration - self._first) * min(max(wanted, LEAST_GROWTH), 2))
+        # The burn-in grows with the run, in case a chain was still on its way to the main mode.
+        burn_in = 0.3 if ensemble.is_mixture else 0.05
+        thin = 2 ** max(0, math.ceil(math.log2((1 - burn_in) * length / self._options.max_draws)))
+        kept = self._first + np.arange(math.ceil(burn_in * length / thin) * thin, length, thin)
+        self._pieces = [Draws.join(self._pieces).select(np.isin(self._kept, kept))]
+        self._kept = kept
+        return self._first + length
 
-@dataclass
-class _Progress:
-    runtime: Runtime
-    share: float
+    def advance(self, stop: int) -> None:
+        ensemble = self._ensemble
+        if self._orders:
+            rng = np.random.default_rng((ensemble.seed, stop))
+            self._pieces = [self._orders.draw(ensemble.count, stop - self.iteration, rng)]
+            for chain in ensemble.chains:
+                chain.iteration = stop
+        else:
+            end = min(self.iteration + ensemble.stride, stop)
+            self._pieces.append(ensemble.step(end, self._kept))
 
-    def report(self, stage: str) -> None:
-        self.runtime.report(stage, self.share)
-
-
-def sample(ensemble: Ensemble, options: FitOptions, runtime: Runtime) -> tuple[Draws, Diagnostics]:
-    run = _until_converged if options.fixed_iterations is None else _for_fixed_length
-    draws, verdict, stopped_by = run(ensemble, options, runtime)
-    rhat, ess = float(verdict.rhat.max()), float(verdict.ess.min())
-    return draws, Diagnostics(verdict.converged, rhat, ess, stopped_by, ensemble.iteration)
-
-
-def _for_fixed_length(
-    ensemble: Ensemble, options: FitOptions, runtime: Runtime
-) -> tuple[Draws, Verdict, str]:
-    length, burn_in = options.fixed_iterations, options.fixed_burn_in
-    assert length
-    warm_up(ensemble, runtime.part(0, burn_in / length), burn_in)
-    kept = np.arange(burn_in, length, -(-(length - burn_in) // options.max_draws))
-    draws = ensemble.run(
-        length, kept, partial(runtime.part(burn_in / length, 1).report, "sampling")
-    )
-    stopped_by = "iterations" if ensemble.iteration == length else "max_seconds"
-    return *_conclude(ensemble, draws, runtime), stopped_by
-
-
-def _until_converged(
-    ensemble: Ensemble, options: FitOptions, runtime: Runtime
-) -> tuple[Draws, Verdict, str]:
-    warm_up(ensemble, runtime.part(0, 0.1))
-    progress = _Progress(runtime, 0.1)
-    while not (result := _extend(ensemble, options, runtime, progress)):
-        pass
-    return result
-
-
-def _extend(
-    ensemble: Ensemble, options: FitOptions, runtime: Runtime, progress: _Progress
-) -> tuple[Draws, Verdict, str] | None:
-    """Extend the run a little at a time, thinned to at most `max_draws` a chain.
-
-    Return nothing if a chain had to leave its mode, which makes the draws so far useless.
-    """
-    first, length = ensemble.iteration, min(max(ensemble.iterations_in(0.05), 300), 20_000)
-    # The burn-in grows with the run, in case a chain was still on its way to the main mode.
-    burn_in = 0.3 if ensemble.is_mixture else 0.05
-    draws, kept = ensemble.step(first, np.arange(0)), np.arange(0)
-    watched = np.arange(1)  # at first alpha, which tends to be the slowest
-    next_weighing = FIRST_WEIGHING
-    while True:
-        thin = 2 ** max(0, math.ceil(math.log2((1 - burn_in) * length / options.max_draws)))
-        wanted = first + np.arange(math.ceil(burn_in * length / thin) * thin, length, thin)
-        fresh = ensemble.run(first + length, wanted, lambda _: progress.report("sampling"))
-        draws, kept = Draws.join([draws.select(np.isin(kept, wanted)), fresh]), wanted
-        if ensemble.out_of_time:
-            return *_conclude(ensemble, draws, runtime), "max_seconds"
-
+    def judge(self, last: bool) -> Verdict:
+        draws = Draws.join(self._pieces)
+        if draws.alpha.shape[1] < LEAST_DRAWS:  # the time ran out, yet a fit needs some draws
+            stop = self.iteration + LEAST_DRAWS
+            draws = self._ensemble.step(stop, np.arange(self.iteration, stop))
+        self.draws = align_clusters(draws)
         # While one of the last full check's worst quantities fails, the rest need no look.
-        aligned = align_clusters(draws)
-        if (verdict := _judge(aligned, runtime, watched)).converged:
-            verdict = _judge(aligned, runtime)
-            if verdict.converged:
-                return aligned, verdict, "convergence"
-            watched = np.argsort(verdict.closeness)[:WATCHED_QUANTITIES]
-        if length >= next_weighing and are_apart(aligned.rho):
-            next_weighing, report = 3 * length, partial(progress.report, "weighing modes")
-            if leave_negligible_modes(ensemble, aligned.rho, length, report):
-                return None
-        progress.share = max(progress.share, 0.1 + 0.85 * float(verdict.closeness.min()))
-        length = int(length * min(max(MIN_ESS / verdict.ess.min(), LEAST_GROWTH), 2))
+        if last or (verdict := self._measure(self._watched)).converged:
+            verdict = self._measure()
+            self._watched = np.argsort(verdict.shares)[:WATCHED_QUANTITIES]
+        if self._orders:
+            return verdict
+        if last:
+            return verdict._replace(doubted=verdict.converged and self._rivals.exist(self.draws))
+        if self._found_more(verdict):
+            self._restart()
+            return verdict._replace(doubted=True, restarted=True)
+        return verdict._replace(doubted=self._rivals.unweighed)
 
+    def remedy(self) -> str:
+        if self._ensemble.is_mixture:
+            return (
+                "Weak or surplus clusters leave a mixture with many modes: try fewer clusters, "
+                "or a fixed number of iterations."
+            )
+        if self._rivals.found or are_apart(self.draws.rho):
+            return (
+                "Several consensus orders fit these data, as when users form camps: try more "
+                "clusters or distance=kendall. With a fixed number of iterations, chains do not "
+                "jump between such orders."
+            )
+        return "Items that few users assessed are often slow: min_item_ratings leaves them out."
 
-def _conclude(ensemble: Ensemble, draws: Draws, runtime: Runtime) -> tuple[Draws, Verdict]:
-    if draws.alpha.shape[1] < LEAST_DRAWS:  # the time ran out, yet a fit needs some draws
-        stop = ensemble.iteration + LEAST_DRAWS
-        draws = ensemble.step(stop, np.arange(ensemble.iteration, stop))
-    draws = align_clusters(draws)
-    return draws, _judge(draws, runtime)
+    def _found_more(self, verdict: Verdict) -> bool:
+        """Whether the chains have moved to other modes, or can now, which voids their draws."""
+        ensemble, length = self._ensemble, self.iteration - self._first
+        apart = length >= self._next_weighing and are_apart(self.draws.rho)
+        if (apart or verdict.converged) and self._rivals.admit(self.draws):
+            return True
+        if not apart:
+            return False
+        self._next_weighing = 3 * length
+        return leave_negligible_modes(ensemble, self.draws.rho, length)
 
+    def _restart(self) -> None:
+        self._first, self._kept = self.iteration, np.arange(0)
+        self._pieces = [self._ensemble.step(self._first, self._kept)]
+        self._watched = np.arange(1)  # at first alpha, which tends to be the slowest
 
-def _judge(draws: Draws, runtime: Runtime, chosen: Ints | None = None) -> Verdict:
-    real = np.concatenate((draws.alpha, draws.weight), axis=2)
-    ranks = draws.rho.reshape(*draws.rho.shape[:2], -1)
-    if chosen is not None:
-        is_real = chosen < real.shape[2]
-        real, ranks = real[..., chosen[is_real]], ranks[..., chosen[~is_real] - real.shape[2]]
-    parts = [real, *np.array_split(ranks, 4, axis=2)]
-    return Verdict(*np.concatenate(runtime.map(diagnose, parts), axis=1))
+    def _measure(self, chosen: Ints | None = None) -> Verdict:
+        """Of alpha, the weights, the rate of mistakes and the ranks, numbered in that order."""
+        draws = self.draws
+        real = np.concatenate((draws.alpha, draws.weight, draws.mistake_rate[..., None]), axis=2)
+        ranks = draws.rho.reshape(*draws.rho.shape[:2], -1)
+        if chosen is not None:
+            is_real = chosen < real.shape[2]
+            real, ranks = real[..., chosen[is_real]], ranks[..., chosen[~is_real] - real.shape[2]]
+        return Verdict.of(
+            STANDARD, [real, *np.array_split(ranks, 4, axis=2)], self._ensemble.runtime
+        )

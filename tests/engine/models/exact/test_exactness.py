@@ -6,10 +6,8 @@ import numpy as np
 import pytest
 
 from mallows.models.exact import MallowsModel
-from mallows.models.exact.chain import Chain
-from mallows.models.exact.partition.table import exact_table
-from mallows.models.exact.plan import choose_plans
-from mallows.models.exact.target import build_target, split_users
+from mallows.models.exact.moves.plan import Plan
+from mallows.models.exact.running.chain import Chain
 from mallows.numerics.runtime import Runtime
 from mallows.options import FitOptions
 from tests.helpers.enumeration import (
@@ -20,7 +18,7 @@ from tests.helpers.enumeration import (
     rank_indicators,
     worst_error,
 )
-from tests.helpers.exact_chains import ALWAYS_SUM
+from tests.helpers.exact_chains import always_sum, problem_of
 
 N, RATE, CONCENTRATION = 5, 0.3, 1.5
 DISTANCES = ["footrule", "spearman", "kendall"]
@@ -111,15 +109,18 @@ def test_fit_and_users_match_enumeration(kind, distance, moves, clusters):
 def chain_with(kind, distance, clusters, moves, keep=None, **changes):
     """A chain that makes only the `keep` moves of those that its plans count."""
     options = options_for(distance, moves, clusters)
-    in_lanes, tabled = split_users(preferences_of(DATA[kind], N), clusters)
-    target = build_target(in_lanes, tabled, exact_table(distance, N), options)
-    latent, shared = choose_plans(target.constraints, clusters, options)
+    problem = problem_of(preferences_of(DATA[kind], N), options)
+    latent, shared = problem.plan[:2]
     if keep is not None:
-        counted = {"swap_sweeps", "leaps", "free_leaps", "carry_rates", "slid_items"} - set(keep)
-        latent = latent._replace(**{name: 0 * getattr(latent, name) for name in counted})
-        latent = latent._replace(slide_effort=2.0)
-    plans = latent, shared._replace(**{"noisy_share": 0.0, **changes})
-    return Chain.start(target, plans, in_lanes, clusters, 200, (1,)), in_lanes
+        labels = latent.labels and only(latent.labels, {"carry_rates", "slid_items"} - set(keep))
+        latent = only(latent, {"swap_sweeps", "leaps", "free_leaps"} - set(keep))
+        latent = latent._replace(labels=labels and labels._replace(slide_effort=2.0))
+    problem = problem._replace(plan=Plan(latent, shared._replace(**changes)))
+    return Chain.start(problem, 200, (1,)), problem.users.in_lanes
+
+
+def only(plan, without):
+    return plan._replace(**{name: 0 * getattr(plan, name) for name in without})
 
 
 @pytest.mark.parametrize("distance", DISTANCES)
@@ -149,12 +150,13 @@ def test_each_tuned_move_is_exact_without_the_others(kind, clusters, keep, chang
     ("kind", "clusters"), [("comparisons", 1), ("ratings", 1), ("mixed", 1), ("mixed", 2)]
 )
 def test_summed_swaps_are_exact_as_the_only_move_of_the_consensus(kind, clusters, distance):
-    only = {"relabelling_sweeps": 0, "leaps": 0, "collapse_rate": 0.0, "noisy_share": ALWAYS_SUM}
-    chain, _ = chain_with(kind, distance, clusters, "tuned", **only)
+    others = {"relabelling_sweeps": 0, "leaps": 0, "collapse_rate": 0.0}
+    chain, _ = chain_with(kind, distance, clusters, "tuned", **others)
+    always_sum(chain)
     chain.advance(300, np.arange(0))
     # Any guesses will do, so these are wrong ones.
     chain.screen.leanings[:], chain.screen.noises[:] = [0, 2, -1, 1, 0.5], 0
-    _, draws = chain.advance(60_300, np.arange(300, 60_300, 3))
+    _, draws = chain.advance(40_300, np.arange(300, 40_300, 2))
     draws = draws._make(part[None] for part in draws)
     assert shared_error(draws, enumeration(kind, distance)) < STANDARD_ERRORS
 
@@ -170,7 +172,7 @@ def test_latent_ranks_inside_the_chain_match_enumeration(kind, distance, moves):
     seen = np.empty((1, 1000, N), int)
     for draw in range(seen.shape[1]):
         chain.advance(300 + 40 * draw, np.arange(0))
-        seen[0, draw] = chain.latent.ranks[0, :, lane] + 1
+        seen[0, draw] = chain.state.latent.ranks[0, :, lane] + 1
     expected = enumeration(kind, distance).latent_ranks(0)
     assert worst_error(rank_indicators(seen), expected, batches=50) < STANDARD_ERRORS
 

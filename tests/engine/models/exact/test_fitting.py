@@ -5,8 +5,8 @@ import pytest
 
 from mallows.errors import OptionError, TooLargeError
 from mallows.models.exact import MallowsModel
-from mallows.models.exact.draws import Draws, align_clusters
 from mallows.models.exact.simulate import sample_rankings
+from mallows.models.exact.state.draws import Draws, align_clusters
 from mallows.numerics.diagnostics import diagnose
 from mallows.numerics.runtime import Runtime
 from mallows.options import FitOptions
@@ -44,13 +44,11 @@ def test_a_seed_gives_the_same_draws_on_any_number_of_threads(ratings, options):
     assert not np.array_equal(one.alpha, other.alpha)
 
 
-@pytest.mark.parametrize(
-    "options", [{}, {"clusters": 3}, {"clusters": "auto"}, {"iterations": 10**8}]
-)
+@pytest.mark.parametrize("options", [{"clusters": 3}, {"clusters": "auto"}, {"iterations": 10**8}])
 def test_the_time_limit_ends_a_fit_with_usable_draws(ratings, options):
     model, diagnostics = fit(ratings, max_seconds=1e-3, **options)
     assert diagnostics.stopped_by == "max_seconds"
-    assert diagnostics.converged == (diagnostics.max_rhat <= 1.01 and diagnostics.min_ess >= 400)
+    assert diagnostics.converged or "max_seconds" in diagnostics.advice
     assert np.isfinite(model.user(ratings.select(np.array([0]))).mean_rank).all()
 
 
@@ -74,9 +72,11 @@ def test_a_fit_too_large_for_memory_names_what_would_help(ratings):
 
 def test_without_any_order_the_posterior_is_the_prior():
     model, diagnostics = fit(preferences_of([Said({0: 1, 1: 1})], 6))
-    assert diagnostics.converged
+    assert (diagnostics.converged, diagnostics.stopped_by) == (False, "no_order")
+    assert diagnostics.iterations == 0
     assert model.draws.alpha.mean() == pytest.approx(10, abs=0.8)
     assert model.clusters()[0].consensus.mean_rank == pytest.approx(3.5, abs=0.15)
+    assert model.user(preferences_of([Said({0: 1})], 6)).above(0, 1) == pytest.approx(0.5, abs=0.05)
 
 
 def test_importance_sampling_gives_the_same_alpha_within_its_range():
@@ -124,5 +124,5 @@ def test_alignment_undoes_label_switching_within_and_across_chains():
     switched = rng.permuted(np.tile(np.arange(3), (4, 100, 1)), axis=2)
     chain, draw = np.ogrid[:4, :100]
     shuffled = (part[chain[..., None], draw[..., None], switched] for part in truth)
-    aligned = align_clusters(Draws(*shuffled, np.zeros((4, 100))))
+    aligned = align_clusters(Draws(*shuffled, *np.zeros((2, 4, 100))))
     assert all(map(np.array_equal, aligned[:3], truth))

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from mallows.options import FitOptions
 from tests.helpers.enumeration import distance_between, preferences_of
-from tests.helpers.exact_chains import ALWAYS_SUM, chain_of, latent_rankings, random_user
+from tests.helpers.exact_chains import always_sum, chain_of, latent_rankings, random_user
 
 
 @settings(max_examples=80, deadline=None, derandomize=True)
@@ -27,12 +27,12 @@ def test_state_obeys_every_user(n, count, options):
     users = [random_user(n, rng) for _ in range(count)]
     chain = chain_of(preferences_of(users, n), options)
     if options.moves == "tuned" and n > 1:
-        chain.plans = chain.plans[0], chain.plans[1]._replace(noisy_share=ALWAYS_SUM)
+        always_sum(chain)
     for stop in 0, 1, 90, 240:
         _, draws = chain.advance(stop, np.arange(max(stop - 1, 0), stop))
         rankings = latent_rankings(chain)[:count]
         assert (np.sort(rankings, axis=1) == np.arange(1, n + 1)).all()
         assert all(said.allows(rankings[[user]]) for user, said in enumerate(users))
-    centres = draws.rho[-1][chain.latent.labels.ravel()[:count]]
+    centres = draws.rho[-1][chain.state.latent.labels.ravel()[:count]]
     apart = np.sum(distance_between(rankings, centres, options.distance))
     assert draws.within_distance[-1] == pytest.approx(apart)

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from mallows.models.exact.partition import footrule, spearman
+from mallows.models.exact.distances import DISTANCES, paths, permanent
 from mallows.models.exact.partition.importance import importance_table
-from mallows.models.exact.partition.table import LOG_Z, exact_table, log_partitions
+from mallows.models.exact.partition.table import exact_table, log_partitions
 from mallows.numerics.runtime import Runtime
 from tests.helpers.enumeration import all_rankings, distance_between
 
 
-@pytest.mark.parametrize("distance", LOG_Z)
+@pytest.mark.parametrize("distance", DISTANCES)
 @pytest.mark.parametrize("n", [1, 2, 3, 7])
 def test_table_matches_the_sum_over_all_rankings(distance, n):
     apart = distance_between(all_rankings(n), np.arange(1, n + 1), distance) + np.zeros(1)
@@ -25,7 +25,7 @@ def test_table_matches_the_sum_over_all_rankings(distance, n):
     [(25, 1, 50.277952959388), (151, 2.25, 514.124628056053), (1000, 3, 5111.267719747877)],
 )
 def test_footrule_of_many_items(n, alpha, expected):
-    assert footrule.log_z(n, alpha / n) == pytest.approx(expected, abs=1e-8)
+    assert paths.log_z(n, alpha / n) == pytest.approx(expected, abs=1e-8)
     tabled = log_partitions(exact_table("footrule", n), np.log([alpha / n]))
     assert tabled[0] == pytest.approx(expected, abs=1e-6)
 
@@ -45,7 +45,7 @@ def test_mean_distance_starts_at_that_of_random_rankings_and_falls(distance, n):
 
 @pytest.mark.parametrize("scale", [0.37, 0.6, 2, 9])
 def test_spearman_band_is_exact_enough(scale):
-    assert spearman.banded_log_z(20, scale) == pytest.approx(spearman.log_z(20, scale), abs=1e-7)
+    assert permanent.banded_log_z(20, scale) == pytest.approx(permanent.log_z(20, scale), abs=1e-7)
 
 
 @pytest.mark.parametrize("scale", [1e-4, 0.003, 0.01, 0.05, 0.15, 0.3, 0.36])
@@ -53,7 +53,7 @@ def test_spearman_approximation_has_nearly_the_exact_mean_distance(scale):
     def slope(log_z):
         return log_z(20, scale * 1.01) - log_z(20, scale)
 
-    assert slope(spearman.approximate_log_z) == pytest.approx(slope(spearman.log_z), rel=0.005)
+    assert slope(permanent.approximate_log_z) == pytest.approx(slope(permanent.log_z), rel=0.005)
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from mallows.models.exact import MallowsModel
-from mallows.models.exact.draws import Draws
-from mallows.models.exact.partition import footrule
-from mallows.models.exact.prediction import Predictor
+from mallows.models.exact.distances import DISTANCES, paths
 from mallows.models.exact.simulate import sample_rankings
+from mallows.models.exact.state.draws import Draws
+from mallows.models.exact.user.prediction import Predictor
 from mallows.numerics.runtime import Runtime
 from mallows.options import FitOptions
 from tests.helpers.enumeration import Said, preferences_of
@@ -61,14 +61,14 @@ def test_a_user_with_no_data_gets_the_cluster_weights_at_151_items():
     assert model.memberships(stranger) == pytest.approx(weights)
 
     # The moves themselves must find that, even from a start that has it the wrong way round.
-    predictor = Predictor(0, model.draws, model.log_z)
+    predictor = Predictor(DISTANCES["footrule"], model.draws, model.log_z)
     predictor.weights = np.array([0.0, 1.0])
-    assert predictor.predict(stranger)[1] == pytest.approx(weights, abs=0.05)
+    assert predictor.predict(stranger)[2] == pytest.approx(weights, abs=0.05)
 
     chain, shares = chain_of(preferences, options), []
     for stop in range(300, 1300):
         chain.advance(stop, np.arange(0))
-        shares.append((chain.latent.labels[4] == 0).mean() - chain.clusters.weights[0])
+        shares.append((chain.state.latent.labels[4] == 0).mean() - chain.state.clusters.weights[0])
     assert abs(np.mean(shares)) < 0.02
     assert np.std(shares) < 0.12
 
@@ -76,8 +76,8 @@ def test_a_user_with_no_data_gets_the_cluster_weights_at_151_items():
 def model_that_knows(rho, alpha):
     clusters, n = rho.shape
     alphas, weights = np.full((1, 1, clusters), alpha), np.full((1, 1, clusters), 1 / clusters)
-    draws = Draws(alphas, weights, rho[None, None].astype(np.int16), np.zeros((1, 1)))
-    return MallowsModel("footrule", draws, np.full_like(alphas, footrule.log_z(n, alpha / n)))
+    draws = Draws(alphas, weights, rho[None, None].astype(np.int16), *np.zeros((2, 1, 1)))
+    return MallowsModel("footrule", draws, np.full_like(alphas, paths.log_z(n, alpha / n)))
 
 
 def sparse_user(ranking, kind, rng):
@@ -111,7 +111,7 @@ def test_a_fit_finds_the_clusters_of_users_with_few_comparisons():
     users += [sparse_user(ranking, "comparisons", rng) for ranking in rankings[96:]]
     chain, seen = chain_of(preferences_of(users, 80), FitOptions(clusters=2)), []
     for stop in range(500, 4500, 20):
-        seen.append(chain.advance(stop, np.arange(0))[0].latent.labels.ravel().copy())
+        seen.append(chain.advance(stop, np.arange(0))[0].state.latent.labels.ravel().copy())
     agree = np.mean(seen, axis=0).round() == labels
     assert (agree[96:] == agree[0]).mean() > 0.8
 

@@ -3,12 +3,12 @@ import pytest
 from scipy.stats import chisquare
 
 from mallows.errors import OptionError
-from mallows.models.exact.partition.table import LOG_Z
+from mallows.models.exact.distances import DISTANCES
 from mallows.models.exact.simulate import sample_rankings
 from tests.helpers.enumeration import all_rankings, distance_between
 
 
-@pytest.mark.parametrize("distance", LOG_Z)
+@pytest.mark.parametrize("distance", DISTANCES)
 @pytest.mark.parametrize("alpha", [0, 1.2])
 @pytest.mark.parametrize("rho", [(2, 1), (3, 1, 5, 2, 4)])
 def test_each_ranking_is_as_frequent_as_the_model_says(distance, alpha, rho):
@@ -28,9 +28,8 @@ def test_mean_distance_of_many_items_follows_the_partition_function(distance, al
     n, rho = 60, np.random.default_rng(0).permutation(60) + 1
     drawn = sample_rankings(rho, alpha, 3000, distance=distance, seed=2)
     apart, scale = distance_between(drawn, rho, distance), alpha / n
-    expected = (
-        (LOG_Z[distance](n, scale * 0.999) - LOG_Z[distance](n, scale * 1.001)) / scale / 0.002
-    )
+    log_z = DISTANCES[distance].log_z
+    expected = (log_z(n, scale * 0.999) - log_z(n, scale * 1.001)) / scale / 0.002
     assert abs(apart.mean() - expected) < 4 * apart.std() / np.sqrt(len(apart))
 
 

@@ -25,8 +25,10 @@ def swap(target, latent, proposal, order, places, scale, stream):
 
 
 def swap_in(chain, places, scale):
-    order = chain.clusters.orders[0]
-    return swap(chain.target, chain.latent, chain.proposal, order, places, scale, chain.stream)
+    order = chain.order
+    return swap(
+        chain.target, chain.state.latent, chain.proposal, order, places, scale, chain.state.stream
+    )
 
 
 def insertions(ranking, a, b):
@@ -62,7 +64,7 @@ cases = {
 @given(**cases)
 def test_the_ratio_is_that_of_the_sums_over_all_legal_ranks(n, count, distance, seed):
     users, chain = ordering_chain(n, count, distance, seed)
-    order, places, scale = chain.clusters.orders[0], two_places(n, seed), 0.05
+    order, places, scale = chain.order, two_places(n, seed), 0.05
     a, b = order[list(places)]
     before, after = np.argsort(order) + 1, np.argsort(order) + 1
     after[[a, b]] = after[[b, a]]

@@ -17,7 +17,7 @@ def walk(
 ) -> float:
     """The thesis's log-normal random walk."""
     proposal = x + sd * normal(stream)
-    gain = _log_density(table, members, pull, proposal) - _log_density(table, members, pull, x)
+    gain = log_density(table, members, pull, proposal) - log_density(table, members, pull, x)
     return proposal if accepts(stream, gain) else x
 
 
@@ -34,7 +34,7 @@ def redraw(
     z = (x - mode) / sd
     new_z = math.sqrt(1 - reflection**2) * normal(stream) - reflection * z
     proposal = mode + sd * new_z
-    gain = _log_density(table, members, pull, proposal) - _log_density(table, members, pull, x)
+    gain = log_density(table, members, pull, proposal) - log_density(table, members, pull, x)
     return proposal if accepts(stream, gain + (new_z * new_z - z * z) / 2) else x
 
 
@@ -57,7 +57,7 @@ def _push(table: PartitionTable, members: int, point: int) -> float:
 
 
 @inlined
-def _log_density(table: PartitionTable, members: int, pull: float, x: float) -> float:
+def log_density(table: PartitionTable, members: int, pull: float, x: float) -> float:
     if x > table.limit:
         return -math.inf
     return x - pull * math.exp(x) - members * log_partition(table, x)

@@ -7,13 +7,13 @@ one consensus changes one term. The labels must be drawn afresh before anything 
 
 import math
 
-from mallows.models.exact.distances import swap_change
+from mallows.models.exact.distances.interface import Distance, swap_change
 from mallows.models.exact.moves.consensus import pick_partner
 from mallows.models.exact.moves.labels import cluster_score
 from mallows.models.exact.randomness import Stream, accepts
-from mallows.models.exact.state import NOBODY, Latent, Mixture
+from mallows.models.exact.state.variables import NOBODY, Latent, Mixture
 from mallows.numerics.arrays import Ints
-from mallows.numerics.compiling import inlined, subroutine
+from mallows.numerics.compiling import hot_kernel, inlined, subroutine
 from mallows.numerics.vector_math import log_add
 from mallows.numerics.vectors import Lanes, floats, load, store, total, where
 
@@ -23,7 +23,7 @@ REACH = 2
 
 @subroutine
 def collapsed_sweep(
-    distance: int,
+    distance: Distance,
     mixture: Mixture,
     latent: Latent,
     cluster: int,
@@ -53,8 +53,14 @@ def collapsed_sweep(
                 store(mixture.orders, (cluster, place), order[place])
 
 
+@hot_kernel
+def log_likelihood(distance: Distance, mixture: Mixture, latent: Latent) -> float:
+    """Of all the rankings, up to the constant that the mixture's priors leave out."""
+    return score_users(distance, mixture, latent, 0)
+
+
 @subroutine
-def score_users(distance: int, mixture: Mixture, latent: Latent, cluster: int) -> float:
+def score_users(distance: Distance, mixture: Mixture, latent: Latent, cluster: int) -> float:
     """Store the log of this cluster's term, of the others and of all. Return the last one's sum."""
     result = 0.0
     for block in range(len(latent.scores)):
@@ -75,7 +81,7 @@ def score_users(distance: int, mixture: Mixture, latent: Latent, cluster: int) -
 
 @inlined
 def _score_after(
-    distance: int,
+    distance: Distance,
     mixture: Mixture,
     latent: Latent,
     block: int,

@@ -1,18 +1,19 @@
 """Moves of a cluster's consensus ρ, whose conditional is ∝ exp(−θ · Σ_j d(R_j, ρ)).
 
-The sum has two parts: the users in lanes, and a table that stands for any number of complete
-rankings. Both moves are made of swaps of two places.
+The sum has two parts: the users in lanes, and those in tables. Both moves are made of swaps of two
+places. A coolness below 1 flattens the conditional, for the warm-up.
 """
 
 import math
 
-from mallows.models.exact.cost_table import table_change
-from mallows.models.exact.distances import swap_change
+from mallows.models.exact.distances.interface import swap_change
 from mallows.models.exact.moves.swaps import trade
 from mallows.models.exact.moves.windows import fits_swap
 from mallows.models.exact.randomness import Stream, accepts, below
-from mallows.models.exact.state import Latent
-from mallows.numerics.arrays import Floats, Ints
+from mallows.models.exact.state.tables import swap_gain
+from mallows.models.exact.state.target import Target
+from mallows.models.exact.state.variables import Clusters, Latent
+from mallows.numerics.arrays import Ints
 from mallows.numerics.compiling import inlined, subroutine
 from mallows.numerics.vectors import floats, load, total, where
 
@@ -21,13 +22,11 @@ FAR_SWAP_EVERY = 8
 
 @subroutine
 def relabelling_sweep(
-    distance: int,
-    costs: Floats,
+    target: Target,
     latent: Latent,
+    clusters: Clusters,
     cluster: int,
-    order: Ints,
-    scale: float,
-    reach: int,
+    coolness: float,
     stream: Stream,
 ) -> float:
     """Try to swap each place with a later one; return the share accepted. Needs open windows.
@@ -36,13 +35,14 @@ def relabelling_sweep(
     trade ranks for each member whose windows allow it. Those users' distances stay the same, and
     only the others enter the ratio. The map is its own inverse.
     """
-    n, accepted, tried = len(order), 0, 0
+    order, scale = clusters.orders[cluster], math.exp(clusters.log_scales[cluster])
+    n, reach, accepted, tried = len(order), int(clusters.reaches[cluster]), 0, 0
     for place in range(n - 1):
         later = pick_partner(place, reach, n, stream)
         if later != place:
             tried += 1
-            change = _change(distance, costs, latent, cluster, order, place, later, True)
-            if accepts(stream, -scale * change):
+            gain = _gain(target, latent, cluster, order, (place, later), scale, True)
+            if accepts(stream, coolness * gain):
                 swap_places(latent, cluster, order, place, later, True)
                 accepted += 1
     return accepted / max(tried, 1)
@@ -50,33 +50,32 @@ def relabelling_sweep(
 
 @subroutine
 def leap_and_shift(
-    distance: int,
-    costs: Floats,
+    target: Target,
     latent: Latent,
+    clusters: Clusters,
     cluster: int,
-    order: Ints,
-    scale: float,
+    coolness: float,
     leap_size: int,
     stream: Stream,
 ) -> None:
     """The thesis's move: one item leaps up to `leap_size` places, and those in between shift."""
+    order, scale = clusters.orders[cluster], math.exp(clusters.log_scales[cluster])
     n = len(order)
     source = below(stream, n)
-    target = max(source - leap_size, 0) + below(stream, _choices(source, leap_size, n))
-    target += target >= source
+    goal = max(source - leap_size, 0) + below(stream, _choices(source, leap_size, n))
+    goal += goal >= source
     # A leap of one place can be proposed through either item, which makes it symmetric.
-    hastings = _choices(source, leap_size, n) / _choices(target, leap_size, n)
-    log_ratio = 0.0 if abs(target - source) == 1 else math.log(hastings)
+    hastings = _choices(source, leap_size, n) / _choices(goal, leap_size, n)
+    log_ratio = 0.0 if abs(goal - source) == 1 else math.log(hastings)
 
-    step = 1 if target > source else -1
-    for place in range(source, target, step):
+    step = 1 if goal > source else -1
+    for place in range(source, goal, step):
         upper = min(place, place + step)
-        log_ratio -= scale * _change(
-            distance, costs, latent, cluster, order, upper, upper + 1, False
-        )
+        gain = _gain(target, latent, cluster, order, (upper, upper + 1), scale, False)
+        log_ratio += coolness * gain
         swap_places(latent, cluster, order, upper, upper + 1, False)
     if not accepts(stream, log_ratio):
-        for place in range(target, source, -step):
+        for place in range(goal, source, -step):
             upper = min(place, place - step)
             swap_places(latent, cluster, order, upper, upper + 1, False)
 
@@ -96,28 +95,29 @@ def _choices(place: int, leap_size: int, n: int) -> int:
 
 
 @inlined
-def _change(
-    distance: int,
-    costs: Floats,
+def _gain(
+    target: Target,
     latent: Latent,
     cluster: int,
     order: Ints,
-    upper: int,
-    lower: int,
+    places: tuple[int, int],
+    scale: float,
     relabel: bool,
 ) -> float:
-    change = table_change(distance, costs, order, upper, lower) if len(costs) else 0.0
+    """In log likelihood, if the items in two places swap."""
+    gain = swap_gain(target.distance, target.costs, target.pairs, order, places, scale)
     if len(latent.ranks) == 0:
-        return change
+        return gain
+    upper, lower = places
     a, b, between = order[upper], order[lower], order[upper + 1 : lower]
     changes = floats(0)
     for block in range(len(latent.ranks)):
         ranks, counted = latent.ranks[block], load(latent.labels, block) == cluster
         if relabel:
             counted &= ~fits_swap(ranks, latent.lows[block], latent.highs[block], a, b)
-        each = swap_change(distance, ranks, latent.centres[block], a, b, between)
+        each = swap_change(target.distance, ranks, latent.centres[block], a, b, between)
         changes += where(counted, each, 0)
-    return change + float(total(changes))
+    return gain - scale * float(total(changes))
 
 
 @inlined

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from mallows.models.exact.distances import KENDALL, gap_cost
+from mallows.models.exact.distances.interface import Distance, own_cost, passing_cost
 from mallows.models.exact.randomness import Stream, uniforms
 from mallows.numerics.arrays import Floats, Ints
 from mallows.numerics.compiling import inlined, subroutine
@@ -47,7 +47,9 @@ class Lines(NamedTuple):
 
 
 @subroutine
-def reinsert(distance: int, lines: Lines, scale: float, places: Places, stream: Stream) -> None:
+def reinsert(
+    distance: Distance, lines: Lines, scale: float, places: Places, stream: Stream
+) -> None:
     """What follows if a, at the upper of two places in the consensus, and b trade those places.
 
     That is the log of the ratio of the sums, and ranks for a and b that are drawn from the new one.
@@ -70,38 +72,26 @@ def reinsert(distance: int, lines: Lines, scale: float, places: Places, stream: 
 
 
 @inlined
-def _fill_factors(distance: int, lines: Lines, scale: float, places: Places) -> Lanes:
+def _fill_factors(distance: Distance, lines: Lines, scale: float, places: Places) -> Lanes:
     """Return the greatest."""
     greatest = floats(0)
     for role in LEADING, FOLLOWING:  # a follower's rank is one more than its slot
         baseline = floats(0)  # which brings the factors near 1 at the consensus
         for slot in range(places[UPPER]):
-            baseline += _passing_cost(distance, lines, slot, role, places[UPPER])
+            baseline += passing_cost(
+                distance, slot + role, load(lines.centres, slot), places[UPPER]
+            )
         for side in UPPER, LOWER:
             passing = 0 - baseline
             for slot in range(lines.factors.shape[2]):
-                cost = passing + _own_cost(distance, slot + role - places[side], role, side)
+                overtakes = role == LEADING and side == LOWER
+                cost = passing + own_cost(distance, slot + role - places[side], overtakes)
                 factor = decay(scale * cost)
                 store(lines.factors, (role, side, slot), factor)
                 greatest = maximum(greatest, factor)
-                passing += _passing_cost(distance, lines, slot, role, places[side])
+                passed = load(lines.centres, slot)
+                passing += passing_cost(distance, slot + role, passed, places[side])
     return greatest
-
-
-@inlined
-def _own_cost(distance: int, gap: int, role: int, side: int) -> Lanes:
-    if distance == KENDALL:
-        return floats(role == LEADING and side == LOWER)
-    return gap_cost(distance, shorts(gap))
-
-
-@inlined
-def _passing_cost(distance: int, lines: Lines, slot: int, role: int, place: int) -> Lanes:
-    """What it adds that an item moves from this slot to the next, but for its own cost."""
-    rank, passed = slot + role, load(lines.centres, slot)
-    if distance == KENDALL:
-        return floats(where(passed > place, 1, -1))
-    return gap_cost(distance, rank - passed) - gap_cost(distance, rank + 1 - passed)
 
 
 @inlined

@@ -2,9 +2,9 @@
 
 import math
 
-from mallows.models.exact.distances import distances
+from mallows.models.exact.distances.interface import Distance, distances
 from mallows.models.exact.randomness import Stream, exponentials
-from mallows.models.exact.state import NOBODY, Latent, Mixture, copy_centres
+from mallows.models.exact.state.variables import NOBODY, Latent, Mixture, copy_centres
 from mallows.numerics.arrays import Ints
 from mallows.numerics.compiling import inlined, subroutine
 from mallows.numerics.vector_math import logarithm
@@ -12,7 +12,7 @@ from mallows.numerics.vectors import Lanes, floats, load, shorts, store, where
 
 
 @inlined
-def cluster_score(distance: int, mixture: Mixture, ranks: Ints, cluster: int) -> Lanes:
+def cluster_score(distance: Distance, mixture: Mixture, ranks: Ints, cluster: int) -> Lanes:
     """log P(z = c, R), up to a constant."""
     apart = distances(distance, ranks, mixture.places[cluster])
     return load(mixture.log_priors, cluster) - load(mixture.scales, cluster) * apart
@@ -20,7 +20,7 @@ def cluster_score(distance: int, mixture: Mixture, ranks: Ints, cluster: int) ->
 
 @subroutine
 def draw_labels(
-    distance: int, mixture: Mixture, latent: Latent, block: int, stream: Stream
+    distance: Distance, mixture: Mixture, latent: Latent, block: int, stream: Stream
 ) -> None:
     """Gibbs, as the largest of the log-probabilities plus Gumbel noise."""
     best, label = floats(-math.inf), shorts(0)

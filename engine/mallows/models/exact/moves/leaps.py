@@ -6,11 +6,12 @@ the same after the leap, so the proposal is symmetric. With a cell as wide as th
 the thesis's constrained leap-and-shift. Users with known ranks never leap, as those would shift.
 """
 
-from mallows.models.exact.constraints import FREE, KNOWN, Constraints
-from mallows.models.exact.distances import leap_change, shifted_range
-from mallows.models.exact.legality import legal_range
+from mallows.models.exact.distances.interface import Distance, leap_change, shifted_range
 from mallows.models.exact.randomness import Stream, below, each_below, exponentials
-from mallows.models.exact.state import Latent
+from mallows.models.exact.state.constraints import FREE, KNOWN, Constraints
+from mallows.models.exact.state.legality import legal_range
+from mallows.models.exact.state.variables import Latent
+from mallows.numerics.arrays import Ints
 from mallows.numerics.compiling import inlined, subroutine
 from mallows.numerics.vector_math import maximum, minimum
 from mallows.numerics.vectors import Lanes, floats, load, shorts, store, where
@@ -20,7 +21,7 @@ SEARCHES_FOR_FREE_ITEM = 12
 
 @subroutine
 def leap(
-    distance: int,
+    distance: Distance,
     constraints: Constraints,
     latent: Latent,
     block: int,
@@ -37,15 +38,23 @@ def leap(
         item = below(stream, len(ranks))
         source, centre = load(ranks, item), load(centres, item)
         low, high = legal_range(constraints, block, ranks, item, item)
-    if cell < len(ranks):
-        shift = below(stream, cell)
-        cell_start = shorts((floats(source + shift) + 0.5) / cell) * cell - shift
-        low, high = maximum(low, cell_start), minimum(high, cell_start + (cell - 1))
-
-    target = low + each_below(stream, high - low + 1)
+    target = pick_target(source, low, high, cell, len(ranks), stream)
     rise = scales * leap_change(distance, ranks, centres, source, target, centre)
     accepted = (rise < exponentials(stream)) & (load(constraints.tier_counts, block) != KNOWN)
-    target = where(accepted, target, source)
+    shift(ranks, source, where(accepted, target, source))
+
+
+@inlined
+def pick_target(source: Lanes, low: Lanes, high: Lanes, cell: int, n: int, stream: Stream) -> Lanes:
+    if cell < n:
+        offset = below(stream, cell)
+        cell_start = shorts((floats(source + offset) + 0.5) / cell) * cell - offset
+        low, high = maximum(low, cell_start), minimum(high, cell_start + (cell - 1))
+    return low + each_below(stream, high - low + 1)
+
+
+@inlined
+def shift(ranks: Ints, source: Lanes, target: Lanes) -> None:
     first, last, step = shifted_range(source, target)
     for item in range(len(ranks)):
         rank = load(ranks, item)

@@ -12,10 +12,10 @@ import numpy as np
 
 from mallows.models.exact.moves.summed import Proposal, accept_swap, propose_swap
 from mallows.models.exact.randomness import Stream, accepts, below, uniform
-from mallows.models.exact.state import Clusters, Latent
-from mallows.models.exact.target import Target
+from mallows.models.exact.state.target import Target
+from mallows.models.exact.state.variables import Clusters, Latent
 from mallows.numerics.arrays import Floats, Ints
-from mallows.numerics.compiling import inlined, subroutine
+from mallows.numerics.compiling import hot_kernel, inlined
 
 TRUST = 0.7
 """The share of a guess that is used. Too little costs only sums; too much would block swaps."""
@@ -42,7 +42,7 @@ class Screen(NamedTuple):
         return Screen(np.zeros((clusters, n_items)), *np.zeros((3, clusters)))
 
 
-@subroutine
+@hot_kernel
 def screened_swaps(
     target: Target,
     latent: Latent,

@@ -1,16 +1,16 @@
 """The thesis's proposal for lists with known ranks: permute all the other ranks uniformly."""
 
-from mallows.models.exact.constraints import FREE, KNOWN, Constraints
-from mallows.models.exact.distances import distances
+from mallows.models.exact.distances.interface import Distance, distances
 from mallows.models.exact.randomness import Stream, below, exponentials
-from mallows.models.exact.state import Latent
+from mallows.models.exact.state.constraints import FREE, KNOWN, Constraints
+from mallows.models.exact.state.variables import Latent
 from mallows.numerics.compiling import subroutine
 from mallows.numerics.vectors import LANES, Lanes, load, store, where
 
 
 @subroutine
 def shuffle_unknown_ranks(
-    distance: int,
+    distance: Distance,
     constraints: Constraints,
     latent: Latent,
     block: int,

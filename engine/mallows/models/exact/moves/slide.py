@@ -13,12 +13,12 @@ the same way reversed. With no steps around it, the carry is the whole move.
 
 import numpy as np
 
-from mallows.models.exact.constraints import FREE, Constraints
-from mallows.models.exact.distances import distances, swap_change
+from mallows.models.exact.distances.interface import Distance, distances, swap_change
 from mallows.models.exact.moves.swaps import trade
 from mallows.models.exact.moves.windows import fits_swap, open_windows
 from mallows.models.exact.randomness import Stream, below, each_below, exponentials
-from mallows.models.exact.state import NOBODY, Latent, Mixture, copy_centres, own
+from mallows.models.exact.state.constraints import FREE, Constraints
+from mallows.models.exact.state.variables import NOBODY, Latent, Mixture, copy_centres, own
 from mallows.numerics.arrays import Ints
 from mallows.numerics.compiling import inlined, subroutine
 from mallows.numerics.vectors import LANES, Lanes, count, floats, load, shorts, store, where
@@ -28,7 +28,7 @@ SWAPS_PER_ORDERED_ITEM = 3
 
 @subroutine
 def slide_labels(
-    distance: int,
+    distance: Distance,
     constraints: Constraints,
     mixture: Mixture,
     latent: Latent,
@@ -98,7 +98,7 @@ def _carry(
 
 @inlined
 def _follow(
-    distance: int,
+    distance: Distance,
     constraints: Constraints,
     latent: Latent,
     block: int,

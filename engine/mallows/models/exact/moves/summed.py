@@ -9,10 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mallows.models.exact.constraints import FREE, KNOWN, Constraints
-from mallows.models.exact.cost_table import table_change
-from mallows.models.exact.distances import swap_change
-from mallows.models.exact.legality import legal_range, must_precede
+from mallows.models.exact.distances.interface import Distance, swap_change
 from mallows.models.exact.moves.consensus import swap_places
 from mallows.models.exact.moves.insertions import (
     FIRST_SLOT,
@@ -25,8 +22,11 @@ from mallows.models.exact.moves.insertions import (
     reinsert,
 )
 from mallows.models.exact.randomness import Stream
-from mallows.models.exact.state import Latent
-from mallows.models.exact.target import Target
+from mallows.models.exact.state.constraints import FREE, KNOWN, Constraints
+from mallows.models.exact.state.legality import legal_range, must_precede
+from mallows.models.exact.state.tables import swap_gain
+from mallows.models.exact.state.target import Target
+from mallows.models.exact.state.variables import Latent
 from mallows.numerics.arrays import Floats, Ints
 from mallows.numerics.compiling import inlined, subroutine
 from mallows.numerics.vector_math import maximum, minimum
@@ -81,11 +81,9 @@ def propose_swap(
                     gathered = 0
     _propose_insertions(target.distance, proposal, gathered, places, scale, stream)
 
-    gain = 0.0
+    gain = swap_gain(target.distance, target.costs, target.pairs, order, places, scale)
     for block in range(len(latent.ranks)):
         gain += total(load(proposal.gains, block))
-    if len(target.costs):
-        gain -= scale * table_change(target.distance, target.costs, order, places[0], places[1])
     return gain
 
 
@@ -180,7 +178,12 @@ def _gather(latent: Latent, proposal: Proposal, block: int, lane: int, to: int) 
 
 @subroutine
 def _propose_insertions(
-    distance: int, proposal: Proposal, gathered: int, places: Places, scale: float, stream: Stream
+    distance: Distance,
+    proposal: Proposal,
+    gathered: int,
+    places: Places,
+    scale: float,
+    stream: Stream,
 ) -> None:
     reinsert(distance, proposal.lines, scale, places, stream)
     for line in range(gathered):

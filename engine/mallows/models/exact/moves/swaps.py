@@ -3,19 +3,19 @@
 The pairs depend only on a consensus, never on a latent ranking, so the proposal is symmetric.
 """
 
-from mallows.models.exact.distances import KENDALL, swap_change
+from mallows.models.exact.distances.interface import Distance, can_slice_order, spread, swap_change
 from mallows.models.exact.moves.windows import fits_swap
 from mallows.models.exact.randomness import Stream, below, exponentials, uniforms
-from mallows.models.exact.state import Latent
+from mallows.models.exact.state.variables import Latent
 from mallows.numerics.arrays import Ints
-from mallows.numerics.compiling import inlined, subroutine
+from mallows.numerics.compiling import hot_kernel, inlined, subroutine
 from mallows.numerics.vector_math import logarithm
-from mallows.numerics.vectors import Lanes, count, load, store, where
+from mallows.numerics.vectors import Lanes, floats, load, store, where
 
 
 @subroutine
 def swap_sweep(
-    distance: int,
+    distance: Distance,
     latent: Latent,
     block: int,
     scales: Lanes,
@@ -27,7 +27,7 @@ def swap_sweep(
     ranks, centres = latent.ranks[block], latent.centres[block]
     lows, highs = latent.lows[block], latent.highs[block]
     n = len(order)
-    shared = distance == KENDALL and _all_lanes_follow(order, centres)
+    shared = can_slice_order(distance, order, centres)
     # Drawn in two stages and ahead of use, so that the CPU overlaps them with the swaps.
     noise, coming = exponentials(stream), uniforms(stream)
     for place in range(n):
@@ -47,9 +47,12 @@ def trade(ranks: Ints, a: int, b: int, mask: Lanes) -> None:
     store(ranks, b, where(mask, rank_a, rank_b))
 
 
-@inlined
-def _all_lanes_follow(order: Ints, centres: Ints) -> bool:
-    strays = 0
-    for place in range(len(order)):
-        strays += count(load(centres, order[place]) != place)
-    return strays == 0
+@hot_kernel
+def settle(
+    distance: Distance, latent: Latent, order: Ints, scale: float, sweeps: int, stream: Stream
+) -> None:
+    """Sweep over users who said nothing."""
+    reach = int(min(1 + 2 * spread(distance, scale), len(order) - 1))
+    for block in range(len(latent.ranks)):
+        for _ in range(sweeps):
+            swap_sweep(distance, latent, block, floats(scale), order, reach, stream)

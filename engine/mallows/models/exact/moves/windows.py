@@ -9,9 +9,9 @@ iteration pins other items.
 
 import numpy as np
 
-from mallows.models.exact.constraints import KNOWN, Constraints
 from mallows.models.exact.randomness import Stream, below
-from mallows.models.exact.state import Latent
+from mallows.models.exact.state.constraints import KNOWN, Constraints
+from mallows.models.exact.state.variables import Latent
 from mallows.numerics.arrays import Ints
 from mallows.numerics.compiling import inlined, subroutine
 from mallows.numerics.vector_math import maximum, minimum

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.polynomial import Polynomial
 from scipy.special import logsumexp
 
+from mallows.models.exact.distances import DISTANCES
 from mallows.models.exact.partition.table import PartitionTable, tabulate
 from mallows.models.exact.randomness import Stream, below, new_stream, uniform
 from mallows.numerics.arrays import Floats
@@ -27,7 +28,7 @@ def importance_table(distance: Distance, n: int, seed: int, runtime: Runtime) ->
 
 def _estimate(task: tuple[Distance, int, float, int]) -> float:
     distance, n, scale, seed = task
-    weights = np.exp(-scale * np.arange(n) ** (2 if distance == "spearman" else 1))
+    weights = np.exp(-scale * np.arange(n) ** DISTANCES[distance].power)
     # All α share their random numbers, so that the errors move the curve more than they bend it.
     log_weights = _sample_log_weights(weights, new_stream(np.random.default_rng(seed)))
     return float(logsumexp(log_weights) - math.log(SAMPLES))

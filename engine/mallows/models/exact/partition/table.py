@@ -11,16 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import Chebyshev
 
-from mallows.models.exact.partition import footrule, kendall, spearman
+from mallows.models.exact.distances import DISTANCES
 from mallows.numerics.arrays import Floats
-from mallows.numerics.compiling import inlined, kernel
+from mallows.numerics.compiling import hot_kernel, inlined
 from mallows.options import Distance
-
-LOG_Z: dict[Distance, Callable[[int, float], float]] = {
-    "footrule": footrule.log_z,
-    "spearman": spearman.log_z,
-    "kendall": kendall.log_z,
-}
 
 POINTS_PER_UNIT = 64
 STEP = 1 / POINTS_PER_UNIT
@@ -42,14 +36,14 @@ class PartitionTable(NamedTuple):
 
 @lru_cache(maxsize=16)
 def exact_table(distance: Distance, n: int) -> PartitionTable:
-    return tabulate(lambda scale: LOG_Z[distance](n, scale), distance, n)
+    return tabulate(lambda scale: DISTANCES[distance].log_z(n, scale), distance, n)
 
 
 def tabulate(
     log_z: Callable[[float], float], distance: Distance, n: int, limit: float = _LAST
 ) -> PartitionTable:
     """Evaluate `log_z` at the Chebyshev points of each unit of x, and fill the grid from those."""
-    sd_of_distance = n ** (2.5 if distance == "spearman" else 1.5)  # at most, when θ = 0
+    sd_of_distance = n ** (DISTANCES[distance].power + 0.5)  # at most, when θ = 0
     first = math.floor(math.log(1e-3 / sd_of_distance))
     x = first + STEP * np.arange((math.ceil(limit) - first) * POINTS_PER_UNIT + 1)
     at_points = np.vectorize(lambda point: log_z(math.exp(point)), otypes=[float])
@@ -76,12 +70,12 @@ def log_partition(table: PartitionTable, x: float) -> float:
 
 
 def log_partitions(table: PartitionTable, x: Floats) -> Floats:
-    return _each_log_partition(table, x.ravel()).reshape(x.shape)
-
-
-@kernel
-def _each_log_partition(table: PartitionTable, x: Floats) -> Floats:
-    values = np.empty(len(x))
-    for index in range(len(x)):
-        values[index] = log_partition(table, x[index])
+    values = np.array(x, np.float64, order="C")
+    _look_up(table, values.reshape(-1))
     return values
+
+
+@hot_kernel
+def _look_up(table: PartitionTable, values: Floats) -> None:
+    for index in range(len(values)):
+        values[index] = log_partition(table, values[index])

@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mallows.numerics.arrays import Floats, Ints
+from mallows.models.exact.randomness import Stream
+from mallows.numerics.arrays import Array, Floats, Ints, aligned
 from mallows.numerics.compiling import inlined
-from mallows.numerics.vectors import Lanes, lane_array, load, store, where
+from mallows.numerics.vectors import LANES, Lanes, lane_array, load, store, where
 
 NOBODY = -1
 """The label of a lane that only fills up the last block."""
+LEAST_RATE = 1e-9
 
 
 class Latent(NamedTuple):
@@ -33,8 +35,7 @@ class Latent(NamedTuple):
     ends: Ints
     """(2, lane): room for the labels that a proposal goes from and to."""
     scratch: Ints
-    envelopes: Floats
-    """Room for one whole number, and two real ones, for each item."""
+    """Room for a whole number for each item."""
 
     @staticmethod
     def allocate(blocks: int, n_items: int) -> "Latent":
@@ -42,8 +43,16 @@ class Latent(NamedTuple):
         labels = lane_array((blocks,), np.int16, NOBODY)
         scores = lane_array((blocks, 3), np.float32)
         spare, scratch = lane_array((3, n_items), np.int16), np.zeros(n_items + 1, np.int16)
-        ends, envelopes = lane_array((2,), np.int16), np.zeros((2, n_items))
-        return Latent(ranks, centres, lows, highs, labels, scores, spare, ends, scratch, envelopes)
+        ends = lane_array((2,), np.int16)
+        return Latent(ranks, centres, lows, highs, labels, scores, spare, ends, scratch)
+
+    @staticmethod
+    def unbound(blocks: int, n_items: int) -> "Latent":
+        """Users who said nothing, at the identity, which is also their consensus."""
+        latent = Latent.allocate(blocks, n_items)
+        latent.ranks[...] = latent.centres[...] = np.arange(n_items)[:, None]
+        latent.highs[...] = n_items - 1
+        return latent
 
 
 class Clusters(NamedTuple):
@@ -58,6 +67,8 @@ class Clusters(NamedTuple):
     """Between the consensus and all its members."""
     reaches: Floats
     """How far apart the places of a consensus swap may be; tuned in the warm-up."""
+    mistake_rate: Floats
+    """ε, one for all clusters. It is 0, and stays so, where comparisons are never mistakes."""
 
 
 class Mixture(NamedTuple):
@@ -72,13 +83,35 @@ class Mixture(NamedTuple):
     scales: Floats
     log_priors: Floats
     """log τ − log Z, up to a constant."""
+    prices: Floats
+    """(1, lane): log((1 − ε) / ε), the energy of a mistake."""
 
     @staticmethod
-    def allocate(clusters: int, n_items: int, *blocks: int) -> "Mixture":
-        """With a number of blocks, each array gets a first axis of that length."""
-        places, orders = (lane_array((*blocks, clusters, n_items), np.int16) for _ in range(2))
-        scales, log_priors = (lane_array((*blocks, clusters), np.float32) for _ in range(2))
-        return Mixture(places, orders, scales, log_priors)
+    def stacked(places: Ints, scales: Floats, log_priors: Floats, rates: Floats) -> "Mixture":
+        """From a row for each lane of some blocks. Each array gets a first axis of blocks."""
+        prices = np.log(1 / np.maximum(rates, LEAST_RATE) - 1)[:, None]
+
+        def in_lanes(rows: Array, dtype: type[np.generic]) -> Array:
+            values = np.moveaxis(rows.reshape(-1, LANES, *rows.shape[1:]), 1, -1)
+            return aligned(values.shape, dtype, values)
+
+        whole = (in_lanes(rows, np.int16) for rows in (places, places.argsort(axis=2)))
+        real = (in_lanes(rows, np.float32) for rows in (scales, log_priors, prices))
+        return Mixture(*whole, *real)
+
+
+class State(NamedTuple):
+    latent: Latent
+    clusters: Clusters
+    mixture: Mixture
+    """The clusters once more, in the form that the users' moves read."""
+    stream: Stream
+
+
+@inlined
+def of_block(stacked: Mixture, block: int) -> Mixture:
+    places, orders, scales, log_priors, prices = stacked
+    return Mixture(places[block], orders[block], scales[block], log_priors[block], prices[block])
 
 
 @inlined

@@ -1,6 +1,6 @@
 """What a block's preferences allow one item, given where the others are."""
 
-from mallows.models.exact.constraints import Constraints
+from mallows.models.exact.state.constraints import Constraints
 from mallows.numerics.arrays import Ints
 from mallows.numerics.compiling import inlined
 from mallows.numerics.vector_math import maximum, minimum

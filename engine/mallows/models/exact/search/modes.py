@@ -6,17 +6,16 @@ annealing (Neal 2001): the scales descend to 0, where all parameters have the sa
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from scipy.special import entr
 
-from mallows.models.exact.chain import Chain
-from mallows.models.exact.ensemble import TASK_SECONDS, Ensemble
+from mallows.models.exact.moves.plan import Plan, SharedPlan
 from mallows.models.exact.partition.table import log_partitions
-from mallows.models.exact.plan import SharedPlan
+from mallows.models.exact.running.chain import Chain
+from mallows.models.exact.running.ensemble import TASK_SECONDS, Ensemble
 from mallows.numerics.arrays import Bools, Floats, Ints
 
 NEGLIGIBLE = 7.0
@@ -38,11 +37,15 @@ class Descent:
     step: int = 0
 
     @classmethod
-    def start(cls, chain: Chain, steps: int, seed: tuple[int, ...]) -> "Descent":
+    def start(
+        cls, chain: Chain, steps: int, mistake_rate: float, seed: tuple[int, ...]
+    ) -> "Descent":
+        """All descents need the same rate of mistakes, to end at the same likelihood."""
         chain = chain.fork(seed)
-        chain.plans = chain.plans[0], SharedPlan()
-        scales = np.exp(chain.clusters.log_scales)
-        log_prior = -chain.target.alpha_rate * chain.clusters.orders.shape[1] * scales.sum()
+        chain.plan, chain.sums, chain.jumps = Plan(chain.plan.latent, SharedPlan()), (), ()
+        chain.state.clusters.mistake_rate[0] = mistake_rate
+        scales = np.exp(chain.state.clusters.log_scales)
+        log_prior = -chain.target.alpha_rate * chain.state.clusters.orders.shape[1] * scales.sum()
         path = np.log(np.outer(np.linspace(1, 0, steps + 1), scales) + LEAST_SCALE)
         return cls(chain, path, float(log_prior))
 
@@ -51,10 +54,10 @@ class Descent:
         scale_steps = np.diff(np.exp(path), axis=0)
         log_z_steps = np.diff(log_partitions(chain.target.partition, path), axis=0)
         for here, scale_step, log_z_step in zip(path, scale_steps, log_z_steps, strict=False):
-            chain.clusters.log_scales[:] = here
+            chain.state.clusters.log_scales[:] = here
             chain.advance(chain.iteration + 1, np.array([chain.iteration]))
-            self.log_height += scale_step @ chain.clusters.distances
-            self.log_height += log_z_step @ chain.clusters.sizes
+            self.log_height += scale_step @ chain.state.clusters.distances
+            self.log_height += log_z_step @ chain.state.clusters.sizes
         self.step = stop
         return self
 
@@ -65,16 +68,23 @@ def are_apart(rho: Ints) -> bool:
     return bool((recent.max(axis=1).min(axis=0) < recent.min(axis=1).max(axis=0)).any())
 
 
-def leave_negligible_modes(
-    ensemble: Ensemble, rho: Ints, effort: int, report: Callable[[], None]
-) -> bool:
+def leave_negligible_modes(ensemble: Ensemble, rho: Ints, effort: int) -> bool:
     """Restart such chains from the best one, and say if there were any.
 
     `rho` has their draws so far, and the weighing takes about `effort` iterations.
     """
+    # A mixture's warm-up has held as many copies already.
+    copies = (
+        4
+        * ensemble.count
+        * ensemble.chains[0].state.latent.ranks.nbytes
+        * (not ensemble.is_mixture)
+    )
+    if ensemble.problem.target.pairs is not None or copies > ensemble.runtime.memory:
+        return False
     steps = min(effort // DESCENTS, MOST_STEPS)
-    estimates = np.array([log_heights(ensemble, steps, turn, report) for turn in range(DESCENTS)])
-    if ensemble.out_of_time:
+    estimates = np.array([log_heights(ensemble, steps, turn) for turn in range(DESCENTS)])
+    if ensemble.clock.expired:
         return False
     best, lost = ensemble.chains[estimates.sum(axis=0).argmax()], outweighed(estimates, rho)
     for index in np.flatnonzero(lost):
@@ -82,18 +92,19 @@ def leave_negligible_modes(
     return bool(lost.any())
 
 
-def log_heights(ensemble: Ensemble, steps: int, turn: int, report: Callable[[], None]) -> Floats:
+def log_heights(ensemble: Ensemble, steps: int, turn: int) -> Floats:
     """An estimate for each chain, unless time runs out. Each turn has other random numbers."""
+    rate = ensemble.chains[0].state.clusters.mistake_rate[0]
     descents = [
-        Descent.start(chain, steps, (ensemble.seed, index, chain.iteration, turn))
+        Descent.start(chain, steps, rate, (ensemble.seed, index, chain.iteration, turn))
         for index, chain in enumerate(ensemble.chains)
     ]
-    stride = ensemble.iterations_in(TASK_SECONDS)
+    stride = ensemble.problem.iterations_in(TASK_SECONDS)
     for step in range(0, steps, stride):
-        if ensemble.out_of_time:
+        if ensemble.clock.expired:
             break
         descents = ensemble.map(partial(Descent.advance, stop=min(step + stride, steps)), descents)
-        report()
+        ensemble.report("weighing modes")
     return np.array([descent.log_height for descent in descents])
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from mallows.data.preferences.entries import entry_users
 from mallows.data.preferences.orders import orders_of, random_quantiles
 from mallows.data.preferences.table import NO_TIER, Preferences
-from mallows.numerics.arrays import Array, Ints
+from mallows.models.exact.state.votes import Votes, counted_wins, majorities
+from mallows.numerics.arrays import Array, Ints, aligned
 from mallows.numerics.vectors import LANES, lane_array
 
 # Marks in place of a tier: the item may take any rank, is bound only by links, or keeps its rank.
@@ -45,7 +46,7 @@ def random_sequences(preferences: Preferences, rng: np.random.Generator) -> Sequ
     return Sequences(preferences.start.astype(np.int64), preferences.item[order], ranks[order])
 
 
-def lay_out(preferences: Preferences) -> Constraints:
+def lay_out(preferences: Preferences) -> tuple[Constraints, Votes | None]:
     """Give user j the lane j % 32 of block j // 32."""
     blocks, n = -(-preferences.n_users // LANES), preferences.n_items
     known = preferences.has_known_ranks | preferences.complete
@@ -56,32 +57,48 @@ def lay_out(preferences: Preferences) -> Constraints:
     tiers = lane_array((blocks, n), np.int16, FREE)
     tiers[-1:, :, (preferences.n_users - 1) % LANES + 1 :] = KNOWN  # empty lanes stay still
     edge_users = np.repeat(np.arange(preferences.n_users), preferences.edge_counts)
-    tiers[edge_users[:, None] // LANES, preferences.edge, edge_users[:, None] % LANES] = LINKED
+    voters, voted, margins = majorities(preferences)
+    linkers, linked = np.append(edge_users, voters), np.concatenate((preferences.edge, voted))
+    tiers[linkers[:, None] // LANES, linked, linkers[:, None] % LANES] = LINKED
     users = entry_users(preferences)
     tiered = (preferences.tier != NO_TIER) & (known | (counts > 0))[users]
     users, marks = users[tiered], np.where(known[users], KNOWN, preferences.tier)[tiered]
     tiers[users // LANES, preferences.item[tiered], users % LANES] = marks
-    return Constraints(tiers, tier_counts, *_links(edge_users, preferences.edge, blocks, n))
+
+    link_start, link_item, slots = _links(linkers, linked, blocks, n)
+    firm, soft = np.split(slots, [len(edge_users)], axis=1)
+    link_lanes = np.zeros((len(link_item), 2), np.uint32)
+    bits = (1 << edge_users % LANES).astype(np.uint32)
+    np.bitwise_or.at(link_lanes, (firm, np.arange(2)[:, None]), bits)
+    constraints = Constraints(tiers, tier_counts, link_start, link_item, link_lanes)
+    if not len(preferences.vote):
+        return constraints, None
+    by_link, wins = lane_array((len(link_item),), np.int16), counted_wins(preferences)
+    by_link[soft, voters % LANES] = -margins, margins
+    return constraints, Votes(
+        by_link, link_lanes.copy(), float(wins.sum()), float(wins.min(1).sum())
+    )
 
 
-def lay_out_copies(preferences: Preferences) -> Constraints:
-    """One block, with the one user in all of its lanes."""
-    constraints = lay_out(preferences)
-    constraints.tiers[...] = constraints.tiers[..., :1]
-    constraints.tier_counts[...] = constraints.tier_counts[0, 0]
-    constraints.link_lanes[...] *= np.uint32(2**LANES - 1)
-    return constraints
+def lay_out_copies(preferences: Preferences, blocks: int) -> tuple[Constraints, Votes | None]:
+    """Blocks with the one user in all of their lanes. They share their links."""
+    (tiers, tier_counts, link_start, link_item, link_lanes), votes = lay_out(preferences)
+    link_lanes *= np.uint32(2**LANES - 1)
+    if votes is not None:
+        votes.margins[...], votes.firm_lanes[...] = votes.margins[:, :1], link_lanes
+    tiers = aligned((blocks, *tiers.shape[1:]), np.int16, tiers[..., :1])
+    tier_counts = lane_array((blocks,), np.int16, tier_counts[0, 0])
+    link_start = link_start.repeat(blocks, axis=0)
+    return Constraints(tiers, tier_counts, link_start, link_item, link_lanes), votes
 
 
-def _links(users: Ints, edges: Ints, blocks: int, n: int) -> tuple[Ints, Ints, Array]:
+def _links(users: Ints, edges: Ints, blocks: int, n: int) -> tuple[Ints, Ints, Ints]:
+    """The starts, the linked items, and each edge's link at its lower and at its upper end."""
     rows = users // LANES * (n + 1)
     above, below = edges.T
     keys, slots = np.unique(
         np.concatenate(((rows + below) * n + above, (rows + above) * n + below)),
         return_inverse=True,
     )
-    lanes = np.zeros((len(keys), 2), np.uint32)
-    bits = (1 << users % LANES).astype(np.uint32)
-    np.bitwise_or.at(lanes, (slots.reshape(2, -1), np.arange(2)[:, None]), bits)
     start = np.searchsorted(keys // n, np.arange(blocks * (n + 1)))
-    return start.reshape(blocks, n + 1), (keys % n).astype(np.int16), lanes
+    return start.reshape(blocks, n + 1), (keys % n).astype(np.int16), slots.reshape(2, -1)

@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mallows.data.preferences.table import LIKED, UNJUDGED, Preferences
+from mallows.models.exact.user.bar import bar_posterior
 from mallows.numerics.arrays import Bools, Floats, Ints
-from mallows.numerics.compiling import kernel
+from mallows.numerics.compiling import hot_kernel
 
 # Keeps an item that no draw put near the top in reach of a high interest.
 FLOOR = 1e-7
@@ -35,13 +37,28 @@ class SampledRanking:
         """`ranks` is (item, draw), int16 and from 0."""
         self._ranks, self._pools = ranks, pools
         shared = pools.blend.shape[1]
-        counts = _count_ranks(ranks, pools.of_draw, max(shared, int(pools.own.max()) + 1))
+        counts = np.zeros((max(shared, int(pools.own.max()) + 1), len(ranks)), np.int32)
+        _count_ranks(ranks, pools.of_draw, counts)
         self._sizes = np.maximum(counts[:, -1], 1)
-        self._at_most = counts / self._sizes[:, None]
+        self._at_most = np.divide(counts, self._sizes[:, None], dtype=np.float32)
         blend = pools.blend * (counts[:shared, -1] > 0)
         self._blend = blend / np.maximum(blend.sum(axis=1, keepdims=True), 1e-300)
-        pool_means = len(ranks) + 1 - self._at_most.sum(axis=1, keepdims=True, dtype=np.float64)
-        self.mean_rank: Floats = self._for_items(np.arange(len(ranks)), pool_means)[:, 0]
+        self._mean_rank: Floats | None = None
+
+    @property
+    def mean_rank(self) -> Floats:
+        if self._mean_rank is None:
+            n = len(self._ranks)
+            pool_means = n + 1 - self._at_most.sum(axis=1, keepdims=True, dtype=np.float64)
+            self._mean_rank = self._for_items(np.arange(n), pool_means)[:, 0]
+        return self._mean_rank
+
+    def mean_rank_of(self, items: Ints) -> Floats:
+        return self.mean_rank[items]
+
+    def at_most(self) -> Floats:
+        """(item, k): P(rank ≤ k)."""
+        return self._for_items(np.arange(len(self._ranks)), self._at_most)
 
     def log_at_most(self, items: Ints, places: Ints) -> Floats:
         # Rounded, so that a certainty is 1 for all items and leaves the tie to the mean rank.
@@ -56,12 +73,13 @@ class SampledRanking:
         if among is None:
             shares = self._at_most[:, min(top, len(self._ranks)) - 1]
         else:
-            hits = _count_tops(self._ranks, self._pools.of_draw, len(self._sizes), among, top)
+            hits, room = (
+                np.zeros(len(self._sizes), np.int32),
+                np.zeros((3, self._ranks.shape[1]), np.int16),
+            )
+            _count_tops(self._ranks, self._pools.of_draw, among, top, room, hits)
             shares = hits / self._sizes
         return self._for_items(items, shares[:, None])[:, 0].clip(0, 1)
-
-    def p_like(self, items: Ints) -> Floats | None:
-        return None
 
     def above(self, first: int, second: int) -> float:
         return float(np.mean(self._ranks[first] < self._ranks[second]))
@@ -78,42 +96,59 @@ class SampledRanking:
         return values
 
 
-@kernel
-def _count_ranks(ranks: Ints, pool_of_draw: Ints, pools: int) -> Floats:
+class UserRanking(SampledRanking):
+    def __init__(self, ranks: Ints, pools: Pools, said: Preferences, bar: Floats | None) -> None:
+        """`bar` is the prior of the bar, if the fit has one."""
+        super().__init__(ranks, pools)
+        self._items, self._liking, self._bar = said.item[: len(said.liking)], said.liking, bar
+        self._p_like: Floats | None = None
+
+    def p_like(self, items: Ints) -> Floats | None:
+        if self._bar is None:
+            return None
+        if self._p_like is None:
+            bar = bar_posterior(self._bar, self._ranks, self._items, self._liking)
+            by_pool = self._at_most @ bar[1:, None]
+            chances = self._for_items(np.arange(len(self._ranks)), by_pool)[:, 0].clip(0, 1)
+            judged = self._liking != UNJUDGED
+            chances[self._items[judged]] = self._liking[judged] == LIKED
+            self._p_like = chances
+        return self._p_like[items]
+
+
+@hot_kernel
+def _count_ranks(ranks: Ints, pool_of_draw: Ints, counts: Ints) -> None:
     """(pool, k): how many of its draws have a rank of at most k."""
-    counts = np.zeros((pools, len(ranks)), np.int32)
     for item in range(len(ranks)):
         for draw in range(ranks.shape[1]):
             counts[np.uint16(pool_of_draw[item, draw]), np.uint16(ranks[item, draw])] += 1
-    for pool in range(pools):
+    for pool in range(len(counts)):
         for rank in range(1, len(ranks)):
             counts[pool, rank] += counts[pool, rank - 1]
-    return counts.astype(np.float32)
 
 
-@kernel
-def _count_tops(ranks: Ints, pool_of_draw: Ints, pools: int, among: Bools, top: int) -> Floats:
+@hot_kernel
+def _count_tops(
+    ranks: Ints, pool_of_draw: Ints, among: Bools, top: int, room: Ints, hits: Ints
+) -> None:
     """How many of each pool's draws are among the `top` best of the marked items."""
     n, draws = ranks.shape
-    # In each draw, find bit by bit the greatest bar that at most `top` marked ranks are under.
-    bar, bit = np.zeros(draws, np.int16), 1
+    # In each draw, find bit by bit the greatest limit that at most `top` marked ranks are under.
+    limit, trial, under, bit = room[0], room[1], room[2], 1
     while 2 * bit <= n:
         bit *= 2
     while bit:
-        trial, under = np.empty(draws, np.int16), np.zeros(draws, np.int16)
         for draw in range(draws):
-            trial[draw] = bar[draw] + bit
+            trial[draw], under[draw] = limit[draw] + bit, 0
         for item in range(n):
             if among[item]:
                 for draw in range(draws):
                     under[draw] += ranks[item, draw] < trial[draw]
         for draw in range(draws):
-            bar[draw] = trial[draw] if under[draw] <= top else bar[draw]
+            limit[draw] = trial[draw] if under[draw] <= top else limit[draw]
         bit //= 2
 
-    hits = np.zeros(pools, np.int32)
     for item in range(n):
         if among[item]:
             for draw in range(draws):
-                hits[np.uint16(pool_of_draw[item, draw])] += ranks[item, draw] < bar[draw]
-    return hits.astype(np.float32)
+                hits[np.uint16(pool_of_draw[item, draw])] += ranks[item, draw] < limit[draw]

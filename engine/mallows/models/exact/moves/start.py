@@ -1,9 +1,10 @@
 """A block's first latent rankings: legal, and near enough to typical to need little burn-in."""
 
-from mallows.models.exact.constraints import FREE, KNOWN, Constraints, Sequences
+from mallows.models.exact.distances.interface import Distance
+from mallows.models.exact.moves.users import swap_sweeps
 from mallows.models.exact.randomness import Stream
-from mallows.models.exact.state import NOBODY, Latent, Mixture, copy_centres
-from mallows.models.exact.users import swap_sweeps
+from mallows.models.exact.state.constraints import FREE, KNOWN, Constraints, Sequences
+from mallows.models.exact.state.variables import NOBODY, Latent, Mixture, copy_centres, of_block
 from mallows.numerics.arrays import Floats, Ints
 from mallows.numerics.compiling import hot_kernel, inlined, subroutine
 from mallows.numerics.vectors import LANES, load, store
@@ -12,16 +13,26 @@ STARTING_SWEEPS = 4
 
 
 @hot_kernel
-def start_block(
-    distance: int,
+def start_blocks(
+    distance: Distance,
     constraints: Constraints,
     sequences: Sequences,
-    mixture: Mixture,
+    mixtures: Mixture,
     latent: Latent,
-    block: int,
+    envelopes: Floats,
     stream: Stream,
 ) -> None:
-    """Draw roughly from each lane's cluster, and then make each draw obey its user."""
+    """`mixtures` stacks one for each block or one for all, and `envelopes` is (2, item) of room."""
+    for block in range(len(latent.ranks)):
+        mixture = of_block(mixtures, block % len(mixtures.scales))
+        _draw_roughly(distance, mixture, latent, block, stream)
+        _obey(constraints, sequences, latent, block, envelopes)
+
+
+@inlined
+def _draw_roughly(
+    distance: Distance, mixture: Mixture, latent: Latent, block: int, stream: Stream
+) -> None:
     ranks = latent.ranks[block]
     copy_centres(mixture, load(latent.labels, block), latent.centres[block])
     for item in range(len(ranks)):
@@ -29,6 +40,13 @@ def start_block(
         store(latent.lows, (block, item), 0)
         store(latent.highs, (block, item), len(ranks) - 1)
     swap_sweeps(distance, STARTING_SWEEPS, mixture, latent, block, stream)
+
+
+@inlined
+def _obey(
+    constraints: Constraints, sequences: Sequences, latent: Latent, block: int, envelopes: Floats
+) -> None:
+    ranks = latent.ranks[block]
     for lane in range(LANES):
         if latent.labels[block, lane] != NOBODY:
             user = (block * LANES + lane) % (len(sequences.start) - 1)  # one user fills all lanes
@@ -37,7 +55,7 @@ def start_block(
             if constraints.tier_counts[block, lane] == KNOWN:
                 _impose_ranks(ranks[:, lane], items, known, latent.scratch)
                 continue
-            worst, best = latent.envelopes[0], latent.envelopes[1]
+            worst, best = envelopes[0], envelopes[1]
             _envelope(constraints, block, lane, ranks[:, lane], items, 0, worst)
             _envelope(constraints, block, lane, ranks[:, lane], items, 1, best)
             for slot in range(len(items)):

@@ -2,17 +2,18 @@
 
 import math
 
-from mallows.models.exact.constraints import Constraints
-from mallows.models.exact.distances import spread
+from mallows.models.exact.distances.interface import Distance, spread
 from mallows.models.exact.moves.labels import draw_labels
 from mallows.models.exact.moves.leaps import leap
-from mallows.models.exact.moves.shuffle import shuffle_unknown_ranks
+from mallows.models.exact.moves.plan import LabelPlan, LatentPlan
 from mallows.models.exact.moves.slide import slide_labels
 from mallows.models.exact.moves.swaps import swap_sweep
+from mallows.models.exact.moves.votes import reconsider_votes
 from mallows.models.exact.moves.windows import open_windows
-from mallows.models.exact.plan import LatentPlan
 from mallows.models.exact.randomness import Stream, below, uniform
-from mallows.models.exact.state import Latent, Mixture, own
+from mallows.models.exact.state.constraints import Constraints
+from mallows.models.exact.state.variables import Latent, Mixture, own
+from mallows.models.exact.state.votes import Votes
 from mallows.numerics.compiling import inlined, subroutine
 from mallows.numerics.vectors import load
 
@@ -23,8 +24,9 @@ LEAST_SLIDE_RATE = 0.01
 
 @subroutine
 def update_block(
-    distance: int,
+    distance: Distance,
     constraints: Constraints,
+    votes: Votes | None,
     plan: LatentPlan,
     mixture: Mixture,
     latent: Latent,
@@ -33,16 +35,9 @@ def update_block(
     stream: Stream,
 ) -> None:
     """Move the labels and the latent rankings, and leave the windows open."""
-    if len(mixture.scales) > 1:
-        draw_labels(distance, mixture, latent, block, stream)
-        if uniform(stream) < plan.carry_rates[block]:
-            slide_labels(distance, constraints, mixture, latent, block, 0, stream)
-        steps = _slide_steps(distance, mixture, plan.slid_items[block])
-        if steps and uniform(stream) < max(plan.slide_effort / steps, LEAST_SLIDE_RATE):
-            slide_labels(distance, constraints, mixture, latent, block, steps, stream)
+    reconsider_votes(distance, constraints, votes, mixture, latent, block, stream)
+    _update_labels(distance, constraints, plan.labels, mixture, latent, block, stream)
     scales = own(mixture.scales, load(latent.labels, block))
-    for _ in range(plan.shuffles[block]):
-        shuffle_unknown_ranks(distance, constraints, latent, block, scales, stream)
     for turn in range(plan.leaps[block] + plan.free_leaps[block]):
         stray = _spread(distance, mixture, below(stream, len(mixture.scales)))
         cell = int(min(2 + plan.leap_width * stray, latent.ranks.shape[1]))
@@ -52,8 +47,28 @@ def update_block(
 
 
 @inlined
+def _update_labels(
+    distance: Distance,
+    constraints: Constraints,
+    plan: LabelPlan | None,
+    mixture: Mixture,
+    latent: Latent,
+    block: int,
+    stream: Stream,
+) -> None:
+    if plan is None:
+        return
+    draw_labels(distance, mixture, latent, block, stream)
+    if uniform(stream) < plan.carry_rates[block]:
+        slide_labels(distance, constraints, mixture, latent, block, 0, stream)
+    steps = _slide_steps(distance, mixture, plan.slid_items[block])
+    if steps and uniform(stream) < max(plan.slide_effort / steps, LEAST_SLIDE_RATE):
+        slide_labels(distance, constraints, mixture, latent, block, steps, stream)
+
+
+@inlined
 def swap_sweeps(
-    distance: int,
+    distance: Distance,
     sweeps: int,
     mixture: Mixture,
     latent: Latent,
@@ -70,12 +85,12 @@ def swap_sweeps(
 
 
 @inlined
-def _spread(distance: int, mixture: Mixture, cluster: int) -> float:
+def _spread(distance: Distance, mixture: Mixture, cluster: int) -> float:
     return spread(distance, float(mixture.scales[cluster, 0]))
 
 
 @inlined
-def _slide_steps(distance: int, mixture: Mixture, items: float) -> int:
+def _slide_steps(distance: Distance, mixture: Mixture, items: float) -> int:
     """In proportion to the work that a slide would waste in one step, which they divide."""
     spreads = 0.0
     for cluster in range(len(mixture.scales)):

@@ -13,21 +13,21 @@ from typing import NamedTuple
 import numpy as np
 
 from mallows.data.preferences.table import Preferences
-from mallows.models.exact.constraints import (
+from mallows.models.exact.distances.interface import Distance
+from mallows.models.exact.moves.plan import LatentPlan, tuned_latent_plan
+from mallows.models.exact.moves.start import start_blocks
+from mallows.models.exact.moves.users import update_block
+from mallows.models.exact.randomness import Stream, each_below, new_stream
+from mallows.models.exact.state.constraints import (
     FREE,
     Constraints,
-    Sequences,
     lay_out_copies,
     random_sequences,
 )
-from mallows.models.exact.distances import SPEARMAN
-from mallows.models.exact.draws import Draws
-from mallows.models.exact.plan import LatentPlan, tuned_latent_plan
-from mallows.models.exact.posterior import Pools, SampledRanking
-from mallows.models.exact.randomness import Stream, each_below, new_stream
-from mallows.models.exact.start import start_block
-from mallows.models.exact.state import Latent, Mixture
-from mallows.models.exact.users import update_block
+from mallows.models.exact.state.draws import Draws
+from mallows.models.exact.state.variables import Latent, Mixture, of_block
+from mallows.models.exact.state.votes import Votes
+from mallows.models.exact.user.posterior import Pools
 from mallows.numerics.arrays import Floats, Ints
 from mallows.numerics.compiling import hot_kernel
 from mallows.numerics.vectors import LANES, floats, load, shorts, store
@@ -42,18 +42,22 @@ BURN_IN_WITH_LINKS = 20
 SLIDE_EFFORT = 100.0
 
 
-class Pooling(NamedTuple):
+class Recording(NamedTuple):
     own: Ints
     """Each item's own pool, or −1 if its draws go to the pool of their cluster and place."""
     pools_per_cluster: int
     width: int
     """Places between two pools."""
+    ranks: Ints
+    pools: Ints
+    """Both (item, block, iteration, lane)."""
+    labels: Ints
 
 
 class Predictor:
     """The stored draws, laid out once for all the requests to come."""
 
-    def __init__(self, distance: int, draws: Draws, log_z: Floats) -> None:
+    def __init__(self, distance: Distance, draws: Draws, log_z: Floats) -> None:
         *_, count, n = draws.rho.shape
         places, scales = draws.rho.reshape(-1, count, n) - 1, draws.alpha.reshape(-1, count) / n
         log_priors = (np.log(draws.weight) - log_z).reshape(-1, count)
@@ -64,45 +68,44 @@ class Predictor:
         pooled = n > PLAIN_COUNTS_UP_TO
         blocks = min(max(500 // n, 2), 8) if pooled else 64
         picks = np.linspace(0, len(places), blocks * LANES, endpoint=False, dtype=int)
-        by_draw = places[picks], places[picks].argsort(axis=2), scales[picks], log_priors[picks]
-        self._mixtures = Mixture.allocate(count, n, blocks)
-        for lanes, values in zip(self._mixtures, by_draw, strict=True):
-            lanes[...] = np.moveaxis(values.reshape(blocks, LANES, *values.shape[1:]), 1, -1)
+        rates = draws.mistake_rate.ravel()[picks]
+        self._mixtures = Mixture.stacked(places[picks], scales[picks], log_priors[picks], rates)
 
-        spread = np.median(scales, axis=0).max() ** (-0.5 if distance == SPEARMAN else -1)
+        spread = distance.spread(float(np.median(scales, axis=0).max()))
         self._width = max(1, int(min(spread, n / 2) / POOLS_PER_SPREAD))
         self._blends = _blends(places, self._width) if pooled else np.zeros((n, count, 0))
 
-    def predict(self, preferences: Preferences) -> tuple[SampledRanking, Floats]:
-        """The user's ranking, and their cluster memberships."""
+    def predict(self, preferences: Preferences) -> tuple[Ints, Pools, Floats]:
+        """Draws of the user's ranks by (item, draw), their pools, and the memberships."""
         # Every request has the same random numbers, so that it can be repeated anywhere.
-        rng = np.random.default_rng(0)
-        constraints, sequences = lay_out_copies(preferences), random_sequences(preferences, rng)
+        rng, mixtures, blocks = np.random.default_rng(0), self._mixtures, len(self._mixtures.scales)
+        constraints, votes = lay_out_copies(preferences, blocks)
         n, count, pools_per_cluster = self._blends.shape
         shared = (constraints.tiers[0, :, 0] == FREE) & (pools_per_cluster > 0)
         own = np.where(shared, -1, count * pools_per_cluster + np.cumsum(~shared) - 1)
 
-        blocks = len(self._mixtures.scales)
+        sequences, latent = random_sequences(preferences, rng), Latent.allocate(blocks, n)
+        latent.labels[...] = np.searchsorted(
+            self.weights.cumsum()[:-1], rng.random((blocks, LANES))
+        )
+        stream, room = new_stream(rng), np.zeros((2, n))
+        start_blocks(self._distance, constraints, sequences, mixtures, latent, room, stream)
+
         ranks, pools = np.empty((2, n, blocks, KEPT_ITERATIONS, LANES), np.int16)
         labels = np.empty((blocks, KEPT_ITERATIONS, LANES), np.int16)
-        labels[:, 0] = np.searchsorted(self.weights.cumsum()[:-1], rng.random((blocks, LANES)))
         _run_lanes(
             self._distance,
             constraints,
-            sequences,
-            tuned_latent_plan(constraints, SLIDE_EFFORT),
-            self._mixtures,
-            Latent.allocate(1, n),
-            new_stream(rng),
-            Pooling(own, pools_per_cluster, self._width),
-            ranks,
-            pools,
-            labels,
+            votes,
+            tuned_latent_plan(constraints, count, SLIDE_EFFORT),
+            mixtures,
+            latent,
+            stream,
+            Recording(own, pools_per_cluster, self._width, ranks, pools, labels),
         )
         memberships = np.bincount(labels.ravel(), minlength=count) / labels.size
         blend = (self._blends * memberships[:, None]).reshape(n, -1)
-        pooled = Pools(pools.reshape(n, -1), blend, own)
-        return SampledRanking(ranks.reshape(n, -1), pooled), memberships
+        return ranks.reshape(n, -1), Pools(pools.reshape(n, -1), blend, own), memberships
 
 
 def _blends(places: Ints, width: int) -> Floats:
@@ -123,36 +126,29 @@ def _blends(places: Ints, width: int) -> Floats:
 
 @hot_kernel
 def _run_lanes(
-    distance: int,
+    distance: Distance,
     constraints: Constraints,
-    sequences: Sequences,
+    votes: Votes | None,
     plan: LatentPlan,
     mixtures: Mixture,
     latent: Latent,
     stream: Stream,
-    pooling: Pooling,
-    ranks: Ints,
-    pools: Ints,
-    labels: Ints,
+    recording: Recording,
 ) -> None:
-    """Fill the last three, by (block, iteration, lane). Each block starts at its first labels."""
-    places, orders, scales, log_priors = mixtures
-    burn_in = BURN_IN + BURN_IN_PER_CLUSTER * (scales.shape[1] - 1)
+    own, pools_per_cluster, width, ranks, pools, labels = recording
+    burn_in = BURN_IN + BURN_IN_PER_CLUSTER * (mixtures.scales.shape[1] - 1)
     burn_in += BURN_IN_WITH_LINKS if len(constraints.link_item) else 0
-    for block in range(len(scales)):
-        mixture = Mixture(places[block], orders[block], scales[block], log_priors[block])
-        store(latent.labels, 0, load(labels, (block, 0)))
-        start_block(distance, constraints, sequences, mixture, latent, 0, stream)
+    for block in range(len(labels)):
+        mixture = of_block(mixtures, block)
         for turn in range(-burn_in, labels.shape[1]):
-            update_block(distance, constraints, plan, mixture, latent, 0, turn, stream)
+            update_block(distance, constraints, votes, plan, mixture, latent, block, turn, stream)
             if turn < 0:
                 continue
             # Rounding a place at random sends it to each of its two pools by its nearness.
-            label, dither = load(latent.labels, 0), each_below(stream, shorts(pooling.width))
+            label, dither = load(latent.labels, block), each_below(stream, shorts(width))
             store(labels, (block, turn), label)
             for item in range(len(ranks)):
-                place = floats(load(latent.centres, (0, item)) + dither) + 0.5
-                pool = label * pooling.pools_per_cluster + shorts(place * (1 / pooling.width))
-                own = pooling.own[item]
-                store(pools, (item, block, turn), pool if own < 0 else shorts(own))
-                store(ranks, (item, block, turn), load(latent.ranks, (0, item)))
+                place = floats(load(latent.centres, (block, item)) + dither) + 0.5
+                pool = label * pools_per_cluster + shorts(place * (1 / width))
+                store(pools, (item, block, turn), pool if own[item] < 0 else shorts(own[item]))
+                store(ranks, (item, block, turn), load(latent.ranks, (block, item)))

@@ -19,6 +19,14 @@ class Draws(NamedTuple):
     """(…, cluster, item); ranks from 1."""
     within_distance: Floats
     """Σ_j d(R_j, ρ_{z_j})."""
+    mistake_rate: Floats
+    """0 if comparisons are never mistakes."""
+
+    @staticmethod
+    def allocate(draws: int, clusters: int, n_items: int) -> "Draws":
+        alpha, weight = np.empty((2, draws, clusters))
+        rho = np.empty((draws, clusters, n_items), np.int16)
+        return Draws(alpha, weight, rho, np.empty(draws), np.zeros(draws))
 
     @staticmethod
     def join(pieces: "list[Draws]") -> "Draws":

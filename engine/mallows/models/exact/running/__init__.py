@@ -1,0 +1,1 @@
+"""Running chains: one iteration, its schedule, a chain, and the chains of one posterior."""

@@ -1,0 +1,1 @@
+"""Finding and weighing the modes that local moves cannot pass between."""

@@ -1,0 +1,1 @@
+"""What a chain reads and what it holds: the data in lanes and tables, the variables, the draws."""

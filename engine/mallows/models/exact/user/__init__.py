@@ -1,0 +1,1 @@
+"""Answering for one user, from the stored draws."""
