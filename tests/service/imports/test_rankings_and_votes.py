@@ -110,6 +110,13 @@ def test_ties_in_a_list(content):
     assert rankings(content) == [("ann", ["Oak", ["Ash", "Elm"]])]
 
 
+def test_a_list_that_ends_in_a_semicolon_may_hold_other_marks():
+    assert rankings('user,ranking\nann,"> 5 km;Near, by foot;"\n')[0][1] == [
+        "> 5 km",
+        "Near, by foot",
+    ]
+
+
 def test_unranked_rows_of_a_long_table_are_left_out():
     rows = read("user,item,rank\nann,Oak,1\nann,Elm,0\nann,Ash,0\nbob,Ash,\n")
     assert rows == [{"user": "ann", "item": "Oak", "rank": 1, "top": True}]

@@ -39,6 +39,8 @@ def bracketed(cell: Any) -> list[Any] | None:
 
 
 def mark_of(cells: Sequence[Any]) -> str:
+    if any(str(cell).endswith(";") for cell in cells):  # as Microsoft Forms ends its lists
+        return ";"
     return next((mark for mark in RANKING_MARKS if any(mark in str(c) for c in cells)), ";")
 
 

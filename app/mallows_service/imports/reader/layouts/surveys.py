@@ -81,7 +81,7 @@ def heading_of(rows: list[Row]) -> Heading:
     """`rows` start with the header."""
     names, *below = rows[:3]
     is_qualtrics = {"responseid", "finished"} <= set(map(plain, names))
-    if len(below) == 2 and str(below[1][0]).startswith('{"ImportId"'):
+    if len(below) == 2 and any(str(cell).startswith('{"ImportId"') for cell in below[1]):
         height = 3
     elif is_qualtrics and below and "finished" in map(plain, below[0]):
         height = 2
@@ -92,7 +92,7 @@ def heading_of(rows: list[Row]) -> Heading:
 
 
 def _code_of_question(name: object) -> str:
-    return re.sub(r"[_ ]\d+$", "", str(name))
+    return re.sub(r"[_ ]\d+$", "", str(name).strip())
 
 
 def _shared_start(texts: list[list[str]]) -> str:
