@@ -10,7 +10,6 @@ import random
 import re
 import subprocess
 import tempfile
-import time
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -101,7 +100,8 @@ def measure(server, seconds, script):
         refused = int(found[1]) if (found := re.search(r"3xx responses: (\d+)", report)) else 0
         p99 = np.percentile([milliseconds for milliseconds, _ in timed], 99)
         yield name, f"{cpu:.2f}", f"{memory:.0f}", total - refused, refused, f"{p99:.0f}"
-        time.sleep(1)  # for the requests that the flood left waiting
+        while "in progress" in server.http.get("/items?n=1", headers=headers).text:
+            pass  # the flood has left requests waiting
 
 
 def main():

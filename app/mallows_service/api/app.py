@@ -1,6 +1,7 @@
 """The application."""
 
 import gc
+import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 from importlib.metadata import version
@@ -35,6 +36,9 @@ from mallows_service.serving.active_fit import ActiveFit
 from mallows_service.settings import Settings, load_settings
 from mallows_service.storage.keys import ensure_keys
 from mallows_service.storage.migrate import open_database
+
+SWITCH_SECONDS = 0.0005
+"""A request gives up the GIL dozens of times, and beside a slow one waits this long each time."""
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
@@ -93,6 +97,8 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         state.replies = stack.enter_context(closing(Replies(database, state.active_fit)))
         # Requests run side by side, and their products are too small to gain from more threads.
         stack.enter_context(threadpool_limits(1, "blas"))
+        stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(SWITCH_SECONDS)
         gc.freeze()  # or each full collection would pause requests to walk the libraries' objects
         stack.callback(gc.unfreeze)
         yield
