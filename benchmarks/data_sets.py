@@ -31,6 +31,11 @@ def filmtrust():
     return ratings.drop_duplicates(["user", "item"], keep="last")
 
 
+def movietweetings():
+    path = public_path("movietweetings/ratings.dat")
+    return pd.read_csv(path, sep=":", usecols=[0, 2, 4], header=None).set_axis(COLUMNS, axis=1)
+
+
 def sushi():
     """Complete rankings, as ratings from 10 down to 1."""
     ranks = pd.read_csv(public_path("rankings/sushi.csv")).stack().reset_index()

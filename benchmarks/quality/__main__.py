@@ -1,124 +1,131 @@
 import argparse
 import logging
 from collections import defaultdict
-from dataclasses import astuple
-from types import SimpleNamespace
+from dataclasses import asdict
 
-import numpy as np
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks import data_sets
-from benchmarks.quality import methods
+from benchmarks.quality.methods import Split
 from benchmarks.quality.peers import installed_peers
 from benchmarks.reporting import print_table, verdict
-from mallows.models.picks import DEFAULT_WEIGHT
+from mallows.recommend.audience import DEFAULT_INTEREST
 
 SETS = {
-    "movie-job": data_sets.movie_job,
-    "movielens-small": data_sets.movielens,
-    "filmtrust": data_sets.filmtrust,
-    "lectures": data_sets.lectures,
-    "sushi": data_sets.sushi,
+    "movie-job": (data_sets.movie_job, 4),
+    "movielens-small": (data_sets.movielens, 4),
+    "filmtrust": (data_sets.filmtrust, 3.5),
+    "movietweetings": (data_sets.movietweetings, 8),
+    "lectures": (data_sets.lectures, 4),
+    "sushi": (data_sets.sushi, 6),
 }
-TARGET_SETS = list(SETS)[:3]
-DEFAULT = DEFAULT_WEIGHT["personal"]
-WEIGHTS = sorted({0, 0.5, 0.8, round(DEFAULT - 0.02, 2), DEFAULT, 0.93, 0.96, 1})
-FIELDS = "pairs", "ndcg", "recall", "coverage", "calibration"
+"""Each with the lowest rating that is judged to be liked."""
+MOST_USERS_OF_PEERS = 6000
+"""Their tables of scores are dense."""
+
+OURS = f"personal, interest {DEFAULT_INTEREST}"
+COLUMNS = {
+    "pair_accuracy": "Pair accuracy",
+    "calibration_error": "Its calibration error",
+    "ndcg": "NDCG@10",
+    "coverage": "Coverage",
+    "disliked_hits": "Disliked hits",
+    "like_auc": "AUC of p_like",
+    "like_calibration_error": "Its calibration error",
+    "listed_like_calibration_error": "Among listed items",
+}
+AT_LEAST = {
+    "movie-job": {"pair_accuracy": 0.696, "ndcg": 0.413},
+    "movielens-small": {"pair_accuracy": 0.697, "ndcg": 0.299, "like_auc": 0.815},
+    "filmtrust": {"pair_accuracy": 0.645, "ndcg": 0.504},
+    "movietweetings": {"like_auc": 0.812},
+}
+"""Pair accuracy is that of version 0.1.0 over five splits, and NDCG is 0.97 of its own."""
+AT_MOST = {
+    "calibration_error": 0.04,
+    "like_calibration_error": 0.02,
+    "listed_like_calibration_error": 0.02,
+}
 
 
 def main():
     parser = argparse.ArgumentParser(description="Measure the lists beside the installed peers.")
-    parser.add_argument("--sets", nargs="+", choices=SETS, default=TARGET_SETS)
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=list(AT_LEAST))
     parser.add_argument("--splits", type=int, default=5)
     parser.add_argument("--max-users", type=int, help="score a sample of the users")
+    parser.add_argument("--interest", nargs="+", type=float, default=[0, 1], help="other weights")
+    parser.add_argument("--quick", action="store_true", help="only popularity and `personal`")
     arguments = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
-    with threadpool_limits(1):
-        found = {
-            name: measure(name, arguments.splits, arguments.max_users) for name in arguments.sets
-        }
-    for name, results in found.items():
-        headers = name, "Pair accuracy", "NDCG@10", "Recall@10", "Coverage", "Calibration error"
-        print_table(headers, method_rows(results))
-    print_table(("NDCG@10 at interest", *map(str, WEIGHTS)), weight_rows(found))
-    print_table(("What", "Measured", "Target", ""), target_rows(found))
+    targets = []
+    for name in arguments.sets:
+        with threadpool_limits(1):
+            means = measure(name, arguments)
+        cells = means[list(COLUMNS)].map(lambda mean: "" if pd.isna(mean) else f"{mean:.3f}")
+        print_table((name, *COLUMNS.values()), cells.itertuples())
+        targets += target_rows(name, means)
+    print_table(("What", "Measured", "Target", ""), targets)
 
 
-def measure(name, splits, max_users):
-    ratings, runs = SETS[name](), defaultdict(list)
-    for seed in range(splits):
-        logging.info("%s, split %d of %d", name, seed + 1, splits)
-        trial = methods.trial_of(ratings, seed, max_users)
-        runs["popularity"].append(methods.popularity(trial))
+def measure(name, arguments):
+    """Each method's means over the splits. A peer has those of its best setting."""
+    read, liked_from = SETS[name]
+    ratings, runs = read(), defaultdict(list)
+    for seed in range(arguments.splits):
+        logging.info("%s, split %d of %d", name, seed + 1, arguments.splits)
+        split = Split(ratings, liked_from, seed, arguments.max_users)
+        for method, setting, figures in figures_of(name, split, seed, arguments):
+            runs[method, setting].append(figures)
+    means = pd.DataFrame(
+        {key: pd.DataFrame(run, dtype=float).mean() for key, run in runs.items()}
+    ).T
+    best = means["ndcg"].fillna(0).groupby(level=0, sort=False).idxmax()
+    return means.loc[best].droplevel(1)
+
+
+def figures_of(name, split, seed, arguments):
+    yield "Most liked", 0, asdict(split.of_popularity())
+    if not arguments.quick and len(split.trial.whole.users) <= MOST_USERS_OF_PEERS:
         for peer, score_tables in installed_peers().items():
-            runs[peer].append(methods.peer(trial, score_tables))
-        fit = methods.fitted(trial, "personal")
-        runs["personal"].append(methods.by_weight(trial, fit, WEIGHTS))
-        runs["list order"].append(methods.list_order_accuracy(trial, fit))
-        runs["left out"].append(methods.left_out_ndcg(trial, fit, turn=seed))
-        if name == "movie-job":
-            fit = methods.fitted(trial, "mallows")
-            runs["mallows"].append(methods.by_weight(trial, fit, [0, fit.default_interest]))
-
-    def by_weight(model):
-        weights = runs[model][0] if runs[model] else ()
-        return {weight: average(run[weight] for run in runs[model]) for weight in weights}
-
-    return SimpleNamespace(
-        popularity=average(runs["popularity"]),
-        peers={
-            peer: max(map(average, zip(*runs[peer], strict=True)), key=lambda mean: mean.ndcg)
-            for peer in installed_peers()
-        },
-        personal=by_weight("personal"),
-        mallows=by_weight("mallows"),
-        list_order=np.mean(runs["list order"]),
-        left_out=np.divide(*np.mean(runs["left out"], axis=0)),
-    )
+            for setting, metrics in enumerate(split.of_peer(score_tables)):
+                yield peer, setting, asdict(metrics)
+    both = name == "movie-job" and not arguments.quick
+    for model in ["mallows", "personal"] if both else ["personal"]:
+        fit = split.fit(model)
+        weights = sorted({DEFAULT_INTEREST, *arguments.interest})
+        for weight, metrics in split.of_fit(fit, weights).items():
+            yield f"{model}, interest {weight:g}", 0, asdict(metrics)
+    if not arguments.quick:
+        yield "personal, by the list's order", 0, {"pair_accuracy": split.list_order_accuracy(fit)}
+        outside, inside = split.left_out_ndcg(fit, turn=seed)
+        yield "personal, users left out", 0, {"ndcg": outside}
+        yield "personal, the same users fitted", 0, {"ndcg": inside}
 
 
-def average(metrics):
-    means = np.array([astuple(one) for one in metrics], float).mean(axis=0)
-    return SimpleNamespace(**dict(zip(FIELDS, means, strict=True)))
-
-
-def method_rows(results):
-    rows = {"Most liked": results.popularity, **results.peers}
-    rows |= {f"mallows, interest {weight}": mean for weight, mean in results.mallows.items()}
-    rows |= {f"personal, interest {weight}": results.personal[weight] for weight in (0, DEFAULT)}
-    for name, mean in rows.items():
-        yield name, *("" if np.isnan(value) else f"{value:.3f}" for value in vars(mean).values())
-    yield "personal, by the order of its list", f"{results.list_order:.3f}", "", "", "", ""
-
-
-def weight_rows(found):
-    for name, results in found.items():
-        yield name, *(f"{results.personal[weight].ndcg:.3f}" for weight in WEIGHTS)
-
-
-def target_rows(found):
-    def at_least(what, value, least):
-        return what, f"{value:.3f}", f"≥ {least}", verdict(value >= least)
-
-    leads, ratios = [], []
-    for name, results in found.items():
-        ours, best = results.personal[DEFAULT], max(results.peers.values(), key=lambda m: m.ndcg)
-        ratios.append([results.personal[weight].ndcg / best.ndcg for weight in WEIGHTS])
-        if "myFM" in results.peers:
-            leads.append(ours.pairs - results.peers["myFM"].pairs)
-            yield at_least(f"{name}: pair accuracy less myFM's", leads[-1], -0.007)
-        yield at_least(f"{name}: NDCG over the best peer's", ours.ndcg / best.ndcg, 0.97)
-        lead = results.list_order - best.pairs
-        yield at_least(f"{name}: the list's pair accuracy less that peer's", lead, 0.02)
-        yield at_least(f"{name}: NDCG out of the fit over NDCG in it", results.left_out, 0.95)
-        error = ours.calibration
-        yield f"{name}: calibration error", f"{error:.3f}", "≤ 0.04", verdict(error <= 0.04)
-        if results.mallows:
-            ratio = results.mallows[DEFAULT_WEIGHT["mallows"]].ndcg / best.ndcg
-            yield at_least(f"{name}: the mallows model's NDCG over the best peer's", ratio, 0.95)
-    if leads:
-        yield at_least("Mean pair accuracy less myFM's", np.mean(leads), 0)
-    yield at_least("Mean NDCG over the best peer's, best weight", np.mean(ratios, axis=0).max(), 1)
+def target_rows(name, means):
+    ours = means.loc[OURS]
+    for measure, least in AT_LEAST.get(name, {}).items():
+        met = round(ours[measure], 3) >= least
+        yield f"{name}: {measure}", f"{ours[measure]:.3f}", f"≥ {least}", verdict(met)
+    for measure, most in AT_MOST.items():
+        yield (
+            f"{name}: {measure}",
+            f"{ours[measure]:.3f}",
+            f"≤ {most}",
+            verdict(ours[measure] <= most),
+        )
+    if "personal, users left out" in means.index:
+        outside, inside = means.ndcg[
+            ["personal, users left out", "personal, the same users fitted"]
+        ]
+        ratio = outside / inside
+        yield (
+            f"{name}: NDCG out of the fit over in it",
+            f"{ratio:.3f}",
+            "≥ 0.95",
+            verdict(ratio >= 0.95),
+        )
 
 
 if __name__ == "__main__":

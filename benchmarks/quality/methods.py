@@ -4,67 +4,67 @@ from dataclasses import replace
 
 import numpy as np
 
-from mallows.data.statements import Statements, take
-from mallows.evaluation.answers import most_liked, scored_answer, served_answers
+from mallows.data.statements import Statements
+from mallows.evaluation.answers import scored_answer
+from mallows.evaluation.baselines import baseline_answers
+from mallows.evaluation.cases import NO_ITEMS
 from mallows.evaluation.metrics import Answer, measure
-from mallows.evaluation.report import fit_trial
+from mallows.evaluation.report import measure_fit
 from mallows.evaluation.trial import Trial
 from mallows.numerics.runtime import Runtime
 from mallows.options import FitOptions
+from mallows.recommend.audience import DEFAULT_INTEREST
 
 TOP = 10
 FOLDS = 5
 
 
-def trial_of(ratings, seed, max_users=None):
-    statements = Statements.from_labels((ratings.user, ratings.item, ratings.rating, None))
-    return Trial.of(statements, "random", 0.2, max_users, seed)
+class Split:
+    """A random fifth held out. Only the judging knows `liked_from`, and no fit does."""
 
+    def __init__(self, ratings, liked_from, seed, max_users=None):
+        statements = Statements.from_labels((ratings.user, ratings.item, ratings.rating))
+        self.trial = Trial.of(statements, "random", FitOptions(liked_from=liked_from, seed=seed))
+        self.cases = self.trial.cases(max_users)
 
-def metrics_of(trial, answers):
-    return measure(trial.cases, answers, TOP, trial.preferences.n_items)
+    def fit(self, model, **options):
+        return self.trial.fit(FitOptions(model=model, **options), Runtime())
 
+    def of_popularity(self):
+        return self._metrics(baseline_answers(self.trial, self.cases, TOP)["popularity"])
 
-def popularity(trial):
-    likes = most_liked(trial)
-    return metrics_of(trial, [scored_answer(likes, case, TOP) for case in trial.cases])
+    def of_peer(self, score_tables):
+        """The metrics of each of its settings."""
+        return [
+            self._metrics([self._answer(table[case.user], case) for case in self.cases])
+            for table in score_tables(self.trial)
+        ]
 
+    def of_fit(self, fit, weights, cases=None):
+        measured = measure_fit(fit, self.trial, cases or self.cases, TOP, weights, Runtime())
+        return {weight: metrics for weight, (metrics, _) in zip(weights, measured, strict=True)}
 
-def peer(trial, score_tables):
-    """The metrics of each of its settings."""
-    return [
-        metrics_of(trial, [scored_answer(table[case.user], case, TOP) for case in trial.cases])
-        for table in score_tables(trial)
-    ]
+    def list_order_accuracy(self, fit):
+        """Pair accuracy by the order of the default recommendations, not by mean rank."""
+        answers = []
+        for case in self.cases:
+            allowed, place = np.zeros(len(fit.items), bool), np.zeros(len(fit.items))
+            allowed[case.pairs] = True
+            for entry in fit.user(case.history).recommend(len(allowed), allowed=allowed):
+                place[fit.index[entry.item]] = entry.rank
+            answers.append(Answer(NO_ITEMS, -place[case.pairs]))
+        return self._metrics(answers).pair_accuracy
 
+    def left_out_ndcg(self, fit, turn):
+        """A fifth of the users, in turn: their NDCG from a fit without them, and from `fit`."""
+        cases, (held, *others) = self.cases[turn % FOLDS :: FOLDS], self.trial.held
+        theirs = np.isin(self.trial.whole.ratings.user, [case.user for case in cases])
+        without = replace(self.trial, held=[held | theirs, *others])
+        fits = without.fit(fit.options, Runtime()), fit
+        return [self.of_fit(one, [DEFAULT_INTEREST], cases)[DEFAULT_INTEREST].ndcg for one in fits]
 
-def fitted(trial, model, **options):
-    return fit_trial(trial, FitOptions(model=model, **options), Runtime())
+    def _answer(self, scores, case):
+        return scored_answer(scores, self.trial, case, TOP, repeats=False)
 
-
-def by_weight(trial, fit, weights):
-    answers = [served_answers(fit, case, TOP, weights) for case in trial.cases]
-    columns = zip(weights, zip(*answers, strict=True), strict=True)
-    return {weight: metrics_of(trial, column) for weight, column in columns}
-
-
-def list_order_accuracy(trial, fit):
-    """Pair accuracy by the order of the default recommendations, not by mean rank."""
-    answers = []
-    for case in trial.cases:
-        allowed, place = np.zeros(len(fit.items), bool), np.zeros(len(fit.items))
-        allowed[case.pairs] = True
-        for entry in fit.person(case.history).recommend(len(allowed), allowed=allowed):
-            place[fit.index[entry.item]] = entry.rank
-        answers.append(Answer(case.relevant[:0], -place[case.pairs]))
-    return metrics_of(trial, answers).pair_accuracy
-
-
-def left_out_ndcg(trial, fit, turn):
-    """A fifth of the users, in turn: their NDCG from a fit without them, and from `fit`."""
-    cases, ratings = trial.cases[turn % FOLDS :: FOLDS], trial.training.ratings
-    others = take(ratings, ~np.isin(ratings.user, [case.user for case in cases]))
-    without = replace(trial, training=replace(trial.training, ratings=others), cases=cases)
-    weight = fit.default_interest
-    fits = fitted(without, fit.model.name), fit
-    return [by_weight(without, one, [weight])[weight].ndcg for one in fits]
+    def _metrics(self, answers):
+        return measure(self.cases, answers, TOP, len(self.trial.whole.items))[0]

@@ -10,15 +10,15 @@ from benchmarks.reporting import print_table, verdict
 
 
 def against_myfm():
-    trial = methods.trial_of(data_sets.movielens(), seed=0)
-    methods.fitted(trial, "personal", iterations=10)  # compiles
-    theirs, model = cpu_timed(peers.fit_myfm, trial, sweeps=300)
-    (bar,) = methods.peer(trial, lambda _: [peers.myfm_scores(*model)])
+    split = methods.Split(data_sets.movielens(), liked_from=4, seed=0)
+    split.fit("personal", iterations=10)  # compiles
+    theirs, model = cpu_timed(peers.fit_myfm, split.trial, sweeps=300)
+    (bar,) = split.of_peer(lambda _: [peers.myfm_scores(*model)])
     yield "myFM, 300 sweeps", f"{theirs:.1f}", f"{bar.pair_accuracy:.3f}", "", ""
     runs = {"defaults": {}, "one chain of 50 sweeps": {"chains": 1, "iterations": 50}}
     for name, options in runs.items():
-        ours, fit = cpu_timed(methods.fitted, trial, "personal", **options)
-        accuracy = methods.by_weight(trial, fit, [0])[0].pair_accuracy
+        ours, fit = cpu_timed(split.fit, "personal", **options)
+        accuracy = split.of_fit(fit, [1])[1].pair_accuracy
         met = verdict(ours <= theirs / 2 and accuracy >= bar.pair_accuracy)
         yield (
             f"personal, {name}",

@@ -8,8 +8,6 @@ from itertools import product
 import numpy as np
 from scipy import sparse
 
-from mallows.data.preferences.entries import entry_users
-
 
 def installed_peers():
     peers = {"EASE": (ease, "scipy"), "implicit ALS": (als, "implicit"), "myFM": (myfm, "myfm")}
@@ -42,13 +40,13 @@ def fit_myfm(trial, sweeps):
     """Bayesian SVD++ of rank 10, with who rated what on both sides."""
     from myfm import MyFMRegressor, RelationBlock
 
-    known, rated = trial.preferences, _history(trial, 1)
+    known, rated = trial.training.ratings, _history(trial, 1)
     sides = [_identity_and_history(rated), _identity_and_history(rated.T.tocsr())]
-    blocks = list(map(RelationBlock, (entry_users(known), known.item), sides))
+    blocks = list(map(RelationBlock, (known.user, known.item), sides))
     shapes = [*rated.shape, *rated.T.shape]
     with redirect_stderr(StringIO()):  # its progress bar
         model = MyFMRegressor(rank=10).fit(
-            None, known.rating, blocks, n_iter=sweeps, group_shapes=shapes
+            None, known.value, blocks, n_iter=sweeps, group_shapes=shapes
         )
     return model, *sides
 
@@ -66,10 +64,10 @@ def myfm_scores(model, users, items):
 
 
 def _history(trial, unliked):
-    known = trial.preferences
-    weights = np.where(trial.liked, 1.0, unliked)
-    shape = known.n_users, known.n_items
-    history = sparse.csr_array((weights, known.item, known.start), shape, copy=True)
+    user, item, stars, _ = trial.training.ratings
+    weights = np.where(stars >= trial.liking.threshold, 1.0, unliked)
+    shape = len(trial.whole.users), len(trial.whole.items)
+    history = sparse.csr_array((weights, (user, item)), shape)
     history.eliminate_zeros()
     return history
 

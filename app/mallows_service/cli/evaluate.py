@@ -1,6 +1,6 @@
 """`mallows evaluate`."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -52,16 +52,19 @@ def evaluate(
     from mallows.numerics.runtime import Runtime
     from mallows_service.settings import load_settings
     from mallows_service.storage.migrate import open_database
-    from mallows_service.storage.reading import read_snapshot
+    from mallows_service.storage.reading import read_contents, read_snapshot
 
     options = given_options(context)
     with open_database(load_settings()) as database:
         statements = read_snapshot(database)
+        with database.read() as connection:
+            contents: dict[Any, Any] = read_contents(connection)
     with progress_bar() as show:
         report = evaluation.evaluate(
             statements,
             options,
             Runtime(report=show),
+            contents,
             split=split,
             held_out=held_out,
             top=top,

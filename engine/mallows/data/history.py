@@ -1,7 +1,7 @@
 """What users picked up and when, whatever kind of statement tells of it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,11 +9,11 @@ from mallows.data.grouping import group
 from mallows.data.kinds import take
 from mallows.data.liking import Liking
 from mallows.data.preferences.combine import Combined, combine
-from mallows.data.preferences.entries import find_entries
+from mallows.data.preferences.entries import entry_users, find_entries
 from mallows.data.preferences.table import LIKED
 from mallows.data.preferences.tiers import arrange, sort_by
 from mallows.data.statements import Statements
-from mallows.numerics.arrays import Floats, Ints
+from mallows.numerics.arrays import Bools, Floats, Ints
 from mallows.numerics.compiling import kernel
 
 LIKED_ITEM, OTHER_ITEM, FIRST_EVENT_TYPE = 0, 1, 2
@@ -47,9 +47,10 @@ def history_of(
     """
     combined = said if isinstance(said, Combined) else combine(said)
     statements = combined.statements
-    parts = []
+    parts: list[tuple[Any, ...]] = []
     if len(combined.table.item):
-        parts.append(_assessed(combined, liking, n_items))
+        *assessed, liked = _assessed(combined, liking, n_items)
+        parts.append((*assessed, np.where(liked, np.int32(LIKED_ITEM), np.int32(OTHER_ITEM))))
     if len((events := statements.events).user) or not parts:
         code = {name: at for at, name in enumerate(event_types)}
         codes = np.array([code.get(name, len(code)) for name in statements.event_types], np.int32)
@@ -62,10 +63,14 @@ def history_of(
     return History(n_items, start, item[rows], time[rows], kind[rows])
 
 
-def _assessed(combined: Combined, liking: Liking, n_items: int) -> tuple[Ints, Ints, Floats, Ints]:
-    """The user, item, time and kind of each assessed item, as of the newest word on it."""
-    statements = combined.statements
+def _assessed(combined: Combined, liking: Liking, n_items: int) -> tuple[Ints, Ints, Floats, Bools]:
+    """Each user's assessed items, the time of their last word on each, and if they like it."""
+    statements, table = combined.statements, combined.table
     ratings, lists = statements.ratings, statements.placements
+    entry_is_liked = combined.likes(liking, n_items) == LIKED
+    if combined.rows is not None:
+        time = (lists.time if len(lists.time) else ratings.time)[combined.rows]
+        return entry_users(table), table.item, time, entry_is_liked
     votes = take(statements.comparisons, ~statements.voterless)
     user = np.concatenate((ratings.user, lists.user, votes.user, votes.user))
     item = np.concatenate((ratings.item, lists.item, votes.winner, votes.loser))
@@ -73,13 +78,13 @@ def _assessed(combined: Combined, liking: Liking, n_items: int) -> tuple[Ints, I
     sizes = len(statements.users), len(statements.items)
     rows = arrange(user, item, np.zeros(len(user)), time, *sizes)[1]
     user, item = user[rows], item[rows]
-    entries = find_entries(combined.table, user, item)
-    liked = combined.likes(liking, n_items)[entries] == LIKED
+    entries = find_entries(table, user, item)
+    liked = entry_is_liked[entries]
     if (aside := entries < 0).any():  # by a list with known ranks
         was_liked = np.zeros(len(time), np.bool_)
         was_liked[: len(ratings.user)] = ratings.value >= liking.lowest_liked
         liked[aside] = was_liked[rows[aside]]
-    return user, item, time[rows], np.where(liked, np.int32(LIKED_ITEM), np.int32(OTHER_ITEM))
+    return user, item, time[rows], liked
 
 
 @kernel

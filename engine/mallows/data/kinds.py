@@ -79,7 +79,8 @@ _DEFAULTS = {"time": NO_TIME, "tie": False}
 
 def typed(kind: Any, columns: Sequence[Any]) -> Any:
     """Fill in optional columns, and give each the one type for which the kernels are compiled."""
-    count, given, filled = len(columns[0]), dict(zip(kind._fields, columns, strict=False)), []
+    count, given = len(columns[0]), dict(zip(kind._fields, columns, strict=False))
+    filled: list[Array] = []
     for name in kind._fields:
         column, dtype = given.get(name), _TYPES.get(name, np.int32)
         if name in _DEFAULTS and (column is None or not len(column)):

@@ -16,8 +16,6 @@ from mallows.data.statements import Statements
 from mallows.numerics.arrays import Floats, Ints
 from mallows.numerics.compiling import kernel
 
-PLAIN_LIKES = 2 / 3
-"""If this share of the ratings have one positive value, they are likes kept as ratings."""
 HIGH_ON_THE_SCALE = 0.75
 """From this far up the scale a rating is liked, however many are higher."""
 HARSH_RATINGS = 3
@@ -28,7 +26,7 @@ class Liking(NamedTuple):
     """A store's rule. Its fields are fit for JSON."""
 
     threshold: float | None = None
-    """Ratings from here up are liked. With None, all are."""
+    """Ratings from here up are liked. With None, those in the upper half of the user's own."""
     middle: float | None = None
     """A harsh user, whose ratings differ but all fall short, likes their best if it is so high."""
     has_bar: bool = False
@@ -42,6 +40,9 @@ class Liking(NamedTuple):
         if not len(values):
             return cls(liked_from, None, lists_divide)
         threshold = _threshold(values, counts) if liked_from is None else liked_from
+        usual = float(values[counts.argmax()])
+        if liked_from is None and 0 < usual < threshold and _are_plain_likes(statements, usual):
+            threshold = usual
         middle = float(values[0] / 2 + values[-1] / 2) if liked_from is None else None
         return cls(threshold, middle, lists_divide or bool(values[0] < threshold))
 
@@ -76,10 +77,14 @@ def _threshold(values: Floats, counts: Ints) -> float:
     """The rating from which up lies closest to half of all ratings, unless a lower one is high."""
     share_from = np.cumsum(counts[::-1])[::-1] / counts.sum()
     high = (1 - HIGH_ON_THE_SCALE) * values[0] + HIGH_ON_THE_SCALE * values[-1]
-    choices = [np.abs(share_from - 0.5).argmin(), np.searchsorted(values, high)]
-    if counts.max() >= PLAIN_LIKES * counts.sum() and values[counts.argmax()] > 0:
-        choices.append(counts.argmax())
-    return float(values[min(choices)])
+    return float(values[min(np.abs(share_from - 0.5).argmin(), np.searchsorted(values, high))])
+
+
+def _are_plain_likes(statements: Statements, value: float) -> bool:
+    """Whether likes were kept as this rating: most have it, and most raters give no other."""
+    user, is_other = statements.ratings.user, statements.ratings.value != value
+    raters, others = (np.count_nonzero(np.bincount(each)) for each in (user, user[is_other]))
+    return bool(is_other.mean() <= 1 / 3 and others <= raters / 2)
 
 
 @kernel
@@ -92,6 +97,8 @@ def _judge_ratings(start: Ints, rating: Floats, threshold: float, middle: float)
                 count, best, worst = count + 1, max(best, value), min(worst, value)
         may_be_harsh = count >= HARSH_RATINGS and worst < best and middle <= best
         bar = min(best, threshold) if may_be_harsh else threshold
+        if threshold == -np.inf:
+            bar = best / 2 + worst / 2
         for at in range(start[j], start[j + 1]):
             if not np.isnan(rating[at]):
                 likes[at] = LIKED if rating[at] >= bar else DISLIKED

@@ -43,6 +43,13 @@ def read_time(value: Any) -> float:
     return TimeReader([value] if is_compact else []).read(value)
 
 
+def in_seconds(unix: Any) -> Any:
+    """A Unix time in any usual unit, or an array of them."""
+    for _ in range(3):
+        unix = unix / 1000 ** (abs(unix) > LAST_IN_SECONDS)
+    return unix
+
+
 def _plain_number(cell: Any) -> float:
     with suppress(TypeError, ValueError, OverflowError):
         if not isinstance(cell, bool):
@@ -90,9 +97,7 @@ class TimeReader:
             if abs(seconds) < LAST_IN_SECONDS:
                 seconds = self._seconds(datetime(1970, 1, 1) + timedelta(seconds=seconds))
         else:
-            seconds = self._number(cell)
-            for _ in range(3):
-                seconds /= 1000 if abs(seconds) > LAST_IN_SECONDS else 1
+            seconds = in_seconds(self._number(cell))
         if math.isnan(seconds):
             raise ValueError("is not a time")
         if not FIRST_TIME <= seconds <= LAST_TIME:

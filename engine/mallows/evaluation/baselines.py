@@ -1,5 +1,7 @@
 """The simple methods that a model has to beat."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from mallows.data.history import FIRST_EVENT_TYPE, history_of
@@ -10,7 +12,7 @@ from mallows.evaluation.cases import Case, pick_kinds
 from mallows.evaluation.metrics import Answer
 from mallows.evaluation.trial import Trial
 from mallows.models.picks import Trends
-from mallows.numerics.arrays import Floats
+from mallows.numerics.arrays import Array, Floats
 
 COMMON_REPEATS = 0.05
 """If more of the picks return to an item, baselines list items that the user has events for."""
@@ -38,7 +40,7 @@ def baseline_answers(trial: Trial, cases: list[Case], top: int) -> dict[str, lis
         items = locate(trial.index, case.history.items)[events.item]
         return trends + np.bincount(items, goal[FIRST_EVENT_TYPE + events.type], n_items)
 
-    methods = {"popularity": lambda _: popularity}
+    methods: dict[str, Callable[[Case], Array]] = {"popularity": lambda _: popularity}
     if len(history.time) and history.time.min() < history.time.max():
         methods["trending"] = lambda _: trends
     if repeats:

@@ -97,7 +97,8 @@ def open_pairs(held: Preferences, known: Preferences, rng: np.random.Generator) 
     pairs = rng.permutation(np.concatenate((held.item[_ordered_entries(held, rng)], *cast)))
     pairs = pairs[:MOST_PAIRS]
     entries = find_entries(known, np.zeros(pairs.size, np.int32), pairs.ravel()).reshape(-1, 2)
-    if (settled := (entries >= 0).all(axis=1)).any():
+    settled = (entries[:, 0] >= 0) & (entries[:, 1] >= 0)
+    if settled.any():
         settled[settled] = are_ordered(known, entries[settled])
     return pairs[~settled]
 

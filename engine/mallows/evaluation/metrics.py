@@ -146,7 +146,7 @@ def _mean(values: Floats) -> Figure:
 
 def _ratio(above: Floats, below: Floats) -> Figure:
     known = ~np.isnan(above + below)
-    return lambda times: times[known] @ above[known] / (times[known] @ below[known])
+    return lambda times: float(times[known] @ above[known] / (times[known] @ below[known]))
 
 
 def _calibration(case: Ints, stated: Floats, held: Floats) -> Figure:

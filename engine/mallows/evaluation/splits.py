@@ -1,6 +1,6 @@
 """Choose the statements to hold out. A split marks rows of each of the statements' kinds."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -57,7 +57,7 @@ def _newest(users: Floats, times: Floats, share: float) -> Bools:
     moments, moment, sizes = np.unique(
         np.rec.fromarrays((users, -times)), return_inverse=True, return_counts=True
     )
-    owner, before = moments.f0, np.cumsum(sizes) - sizes
+    owner, before = moments["f0"], np.cumsum(sizes) - sizes
     if len(moments) == len(np.unique(owner)):
         raise DataError("the split 'time' needs timestamps, but no user's data differ in time")
     newer = before - before[np.searchsorted(owner, owner)]
@@ -82,7 +82,7 @@ def _by_subject(statements: Statements, marks: list[Bools], events_too: bool) ->
     return marks
 
 
-def _subjects(statements: Statements, rows: Events) -> Ints:
+def _subjects(statements: Statements, rows: Any) -> Ints:
     """The key can wrap round in a vast store, which would only tie a few more rows together."""
     items, n = np.stack(item_columns(rows)), np.int64(len(statements.items))
     keys: Ints = (rows.user * n + items.min(axis=0)) * n + items.max(axis=0)

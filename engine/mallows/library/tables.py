@@ -9,9 +9,9 @@ import numpy as np
 from mallows.data.columns import PATTERNS, SURE_PATTERNS, best_fitting, plain
 from mallows.data.kinds import NO_TIME
 from mallows.data.labels import Column, encode, is_blank
-from mallows.data.times import LAST_IN_SECONDS, TimeReader
+from mallows.data.times import TimeReader, in_seconds
 from mallows.errors import DataError
-from mallows.numerics.arrays import Floats
+from mallows.numerics.arrays import Array, Floats
 
 
 @dataclass(frozen=True)
@@ -138,18 +138,21 @@ def as_times(values: Column | None) -> Floats | None:
     """Unix seconds, as a file's times are read. A missing time counts as the oldest."""
     if values is None:
         return None
+    times: Floats
     if isinstance(values, np.ndarray) and values.dtype.kind == "M":
         times = (values - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-    elif isinstance(values, np.ndarray) and values.dtype.kind in "iuf":
-        times = values.astype(np.float64)
-        given = times[~np.isnan(times)]
-        is_unix = TimeReader(_sample(given).tolist()).reads_unix
-        if not is_unix or (abs(given) > LAST_IN_SECONDS).any():
-            times = _read_times(values.tolist())
+    elif isinstance(values, np.ndarray) and _are_unix_times(values):
+        times = in_seconds(values.astype(np.float64))
     else:
         times = _read_times(as_list(values, "times"))
     missing = np.isnan(times)
     return np.where(missing, times.min(initial=NO_TIME, where=~missing), times)
+
+
+def _are_unix_times(values: Array) -> bool:
+    if values.dtype.kind not in "iuf" or np.isinf(values).any():
+        return False
+    return TimeReader(_sample(values[~np.isnan(values)]).tolist()).reads_unix
 
 
 def _read_times(cells: list[Any]) -> Floats:

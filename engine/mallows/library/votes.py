@@ -47,7 +47,7 @@ def _named_columns(table: Any, needs_voters: bool) -> tuple[Any, ...]:
         roles = ["left", "right", "winner"]
         *cells, user, time = read_long(table, "comparisons", roles, ["user", "time"])
         rows = zip(*(as_list(column, "comparisons") for column in cells), strict=True)
-        votes = [_vote(*row, sides) for row in rows]
+        votes = [_vote(left, right, outcome, sides) for left, right, outcome in rows]
         winner, loser, tie = zip(*votes, strict=True) if votes else ((), (), ())
         return user, winner, loser, time, tie
     columns = read_long(table, "comparisons", ["winner", "loser"], ["user", *_DETAILS])

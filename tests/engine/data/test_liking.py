@@ -37,13 +37,16 @@ def liked(statements, liking=STARS, mistakes=False):
         ([1, 2, 3, 4, 5, 5, 5, 5, 5], 4, True),
         ([0] * 9 + [1], 1, True),
         ([-1] + [1] * 9, 1, True),
+        ([1, 1, 5] * 3, 5, True),
         ([1] * 9, 1, False),
         ([1] * 9 + [5], 1, False),
         ([1] * 9 + [0.5, 4, 5], 1, True),
     ],
 )
 def test_the_threshold_suits_the_store(values, threshold, has_bar):
-    liking = Liking.learn(statements_of(rated(values)))
+    liking = Liking.learn(
+        statements_of([(at // 3, at, value, 0) for at, value in enumerate(values)])
+    )
     assert (liking.threshold, liking.has_bar) == (threshold, has_bar)
     assert Liking(**json.loads(json.dumps(liking._asdict()))) == liking
 
@@ -61,6 +64,10 @@ def test_the_threshold_suits_the_store(values, threshold, has_bar):
 )
 def test_a_harsh_rater_likes_their_best_unless_it_is_low(values, expected):
     assert liked(statements_of(rated(values))) == expected
+
+
+def test_where_the_store_has_no_ratings_a_users_own_are_the_scale():
+    assert liked(statements_of(rated([1, 5, 4])), Liking()) == ["r1", "r2"]
 
 
 def test_liked_from_overrules_the_data():

@@ -32,6 +32,9 @@ class Combined:
     table: Preferences
     """Over all the statements' items. Known ranks are as given, and may lie past the last."""
     verdict: Verdict | None = None
+    """If there are comparisons, or both ratings and lists."""
+    rows: Ints | None = None
+    """Otherwise, the rating or the placement that each entry comes from."""
     _likes: dict[tuple[LikingRule, int], Ints] = field(default_factory=dict)
 
     def preferences(
@@ -103,7 +106,8 @@ def combine(statements: Statements, *, mistakes: bool = False) -> Combined:
         start, rows, tier = _arrange(statements, *ratings)
         columns = ratings.item[rows], tier, np.zeros(len(rows), np.int32), ratings.value[rows]
     no_edges = np.zeros(len(start), np.int64), np.empty((0, 2), np.int32)
-    return Combined(statements, Preferences(len(statements.items), start, *columns, *no_edges))
+    table = Preferences(len(statements.items), start, *columns, *no_edges)
+    return Combined(statements, table, rows=rows)
 
 
 def _combine_kinds(statements: Statements, mistakes: bool) -> Combined:
@@ -123,7 +127,8 @@ def _combine_kinds(statements: Statements, mistakes: bool) -> Combined:
     links = list_edges(take(current.placements, chained & verdict.placement_holds))
     votes = take(current.comparisons, verdict.comparison_holds)
     certain = take(votes, ~votes.tie & (not mistakes))
-    edges = _sorted_edges(*map(np.concatenate, zip(certain[:3], links, strict=True)), n_users)
+    user, above, below = map(np.concatenate, zip(certain[:3], links, strict=True))
+    edges = _sorted_edges(user, above, below, n_users)
     table = Preferences(len(statements.items), *_entries(verdict, chained), *edges)
     if mistakes and len(votes.user):
         vote_start, vote = count_votes(votes, n_users)

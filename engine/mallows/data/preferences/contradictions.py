@@ -1,6 +1,6 @@
 """Decide which statements count when a user has made several kinds."""
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -41,7 +41,7 @@ class Verdict(NamedTuple):
 
     def overruled(self, offset: int = 0, limit: int | None = None) -> list[Overruled]:
         said = self.statements
-        kinds = said.comparisons, said.placements, said.ratings
+        kinds: tuple[Any, ...] = said.comparisons, said.placements, said.ratings
         held = self.comparison_holds, self.placement_holds, self.rating_holds
         lost = [take(rows, ~holds) for rows, holds in zip(kinds, held, strict=True)]
         kind = np.repeat(np.arange(3), [len(rows.user) for rows in lost])

@@ -58,17 +58,17 @@ def _count_below(graph: Graph, size: int) -> Ints:
     """For each block of nodes in topological order, pass sets of them up to the earlier nodes."""
     order = components(graph)[1]
     n, place = len(order), np.empty_like(order)
-    place[order] = np.arange(n, dtype=np.int32)
+    for at, node in enumerate(order):
+        place[node] = at
     first, child = np.zeros(n + 1, np.int32), np.empty_like(graph.child)
     for at, node in enumerate(order):
         first[at + 1] = first[at] + graph.first[node + 1] - graph.first[node]
         for arc in range(first[at + 1] - first[at]):
             child[first[at] + arc] = place[graph.child[graph.first[node] + arc]]
 
-    # A node that adds nothing to one child's set shares that set, so chains cost no words.
-    sets, members = np.empty((n + 1, WORDS), np.uint64), np.zeros(n + 1, np.int64)
-    set_of, counts = np.empty(n, np.int32), np.zeros(n, np.int64)
-    sets[0] = 0
+    # Set 0 is empty. A node that adds nothing to a child's set shares it, so chains cost little.
+    sets, members = np.zeros((n + 1, WORDS), np.uint64), np.zeros(n + 1, np.int64)
+    set_of, counts = np.empty(n, np.int32), np.full(n, -1)  # each is in its own set
     for low in range(0, n, 64 * WORDS):
         high, fresh = min(low + 64 * WORDS, n), 1
         for at in range(high - 1, -1, -1):
@@ -94,7 +94,7 @@ def _count_below(graph: Graph, size: int) -> Ints:
                 fresh += 1
             set_of[at] = own
             counts[at] += members[own]
-    return counts[place[:size]] - 1  # each is in its own set
+    return counts[place[:size]]
 
 
 @inlined
