@@ -21,10 +21,11 @@ def served_answers(
     """An answer for each weight of interest, which changes only the list."""
     user, labels, answer = fit.user(case.history), trial.whole.items, Answer(NO_ITEMS)
     if len(case.pairs) and fit.has_order:
-        pairs = fit.locate(labels[item] for item in case.pairs.ravel()).reshape(-1, 2)
+        items, where = np.unique(case.pairs.ravel(), return_inverse=True)
+        ranks = user.posterior.mean_rank_of(fit.locate(labels[item] for item in items))
         first = case.pairs[:PAIRS_COMPARED].tolist()
         chances = [user.compare(labels[a], labels[b]) for a, b in first]
-        answer = Answer(NO_ITEMS, -user.posterior.mean_rank[pairs], chances)
+        answer = Answer(NO_ITEMS, -ranks[where].reshape(-1, 2), chances)
     judged = fit.locate(labels[item] for item in (*case.liked, *case.disliked))
     is_fitted = (judged >= 0) & (judged < fit.n_fitted)
     if is_fitted.any() and (known := user.p_like(judged[is_fitted])) is not None:

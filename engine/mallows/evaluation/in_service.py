@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mallows.data.labels import Label
 from mallows.data.statements import Statements
 from mallows.evaluation.cases import Outcomes, replay
+from mallows.numerics.arrays import Bools
 from mallows.recommend.recommender import Recommender
 
 TOP = 10
-MOST_PICKS, MOST_OF_ONE_USER = 300, 10
+MOST_PICKS, MOST_OF_ONE_USER = 1000, 10
 
 
 class HitRates(NamedTuple):
@@ -28,7 +30,7 @@ def score_since(fit: Recommender, statements: Statements, since: float) -> HitRa
     rng = np.random.default_rng(0)
     active = np.concatenate([rows.user[rows.time > since] for rows in statements.kinds])
     chosen = np.zeros(len(statements.users), np.bool_)
-    chosen[rng.permutation(active)[: 10 * MOST_PICKS]] = True
+    chosen[rng.permutation(active)[: 3 * MOST_PICKS]] = True
     statements = statements.where(chosen[rows.user] for rows in statements.kinds)
     outcomes = Outcomes.of(
         statements, fit.liking, fit.model.mistake_rate is not None, fit.options.goal
@@ -42,6 +44,12 @@ def score_since(fit: Recommender, statements: Statements, since: float) -> HitRa
     hits = np.zeros(2)
     for case in replay(statements, outcomes, rows):
         user, item = fit.user(case.history), statements.items[case.picked[0]]
-        lists = user.recommend(TOP), fit.trending(TOP, allowed=user.listable())
-        hits += [any(entry.item == item for entry in entries) for entries in lists]
+        listed = [entry.item for entry in user.recommend(TOP)]
+        hits += item in listed, _is_trending(fit, item, user.listable())
     return HitRates(len(rows), *(hits / len(rows)).tolist())
+
+
+def _is_trending(fit: Recommender, item: Label, listable: Bools) -> bool:
+    if (at := fit.index.get(item)) is None or not listable[at]:
+        return False
+    return bool(np.count_nonzero(fit.picks.trends[listable] >= fit.picks.trends[at]) <= TOP)
