@@ -13,7 +13,7 @@ from mallows.recommend.recommender import Recommender
 from mallows_service.fits.leases import claim
 from mallows_service.fits.queue import request_fit
 from mallows_service.fits.records import list_fits
-from mallows_service.storage.rules import count_changes
+from mallows_service.storage.counts import count_changes
 from mallows_service.storage.tables import fits
 
 
@@ -30,7 +30,7 @@ def start(database, **options):
     return claim(database, request_fit(database, options).id)
 
 
-def store(lease, data=None, converged=True):
+def store(lease, data=None, converged=True, **columns):
     """Store and seal a result, in three chunks."""
     data = data or small_recommender().to_bytes()
     size = len(data) // 3 + 1
@@ -44,7 +44,9 @@ def store(lease, data=None, converged=True):
         "iterations": 500,
         "elbow": [],
     }
-    return lease.seal({"checksum": hashlib.sha256(data).hexdigest(), "diagnostics": diagnostics})
+    return lease.seal(
+        {"checksum": hashlib.sha256(data).hexdigest(), "diagnostics": diagnostics, **columns}
+    )
 
 
 def publish(database, recommender=None, *, converged=True, **options):
@@ -69,6 +71,6 @@ def let_pass(database, seconds):
         connection.execute(update(fits).values(earlier))
 
 
-def change_data(database, count):
+def change_data(database, count, rows=None):
     with database.write() as connection:
-        count_changes(connection, count)
+        count_changes(connection, count, count if rows is None else rows)

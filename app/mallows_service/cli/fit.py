@@ -12,6 +12,7 @@ from mallows_service.cli.output import JsonFlag, print_json
 if TYPE_CHECKING:
     from mallows.options import FitOptions
     from mallows_service.schemas.fits import Fit
+    from mallows_service.schemas.lists import Estimate
     from mallows_service.storage.database import Database
 
 
@@ -51,10 +52,29 @@ def fit_with_progress(database: "Database", options: "FitOptions") -> "Fit":
 
 def summarise(fit: "Fit") -> str:
     assert fit.diagnostics is not None
-    rhat, ess = fit.diagnostics.max_rhat or float("inf"), fit.diagnostics.min_ess or 0
-    return (
-        f"Fit {fit.id}: the {fit.model} model, {fit.users:,} users and {fit.items:,} items, "
-        f"in {fit.seconds:.1f} s.\n"
-        f"R-hat is at most {rhat:.3f} and ESS at least {ess:,.0f}. {fit.note or 'It converged.'}"
-        + ("\nRecommendations now come from it." if fit.active else "")
-    )
+    counts = {"users": fit.users, "items": fit.items, "events": fit.events}
+    size = " and ".join(f"{count:,} {noun}" for noun, count in counts.items() if count)
+    what = f"the {fit.model} model" if fit.has_order else "the pick model alone"
+    lines = [f"Fit {fit.id}: {what}, {size}, in {fit.seconds:.1f} s."]
+    if fit.has_order:
+        rhat, ess = fit.diagnostics.max_rhat or float("inf"), fit.diagnostics.min_ess or 0
+        verdict = " It converged." * fit.converged
+        lines.append(f"R-hat is at most {rhat:.3f} and ESS at least {ess:,.0f}.{verdict}")
+    if alphas := [_estimate(cluster.alpha, ".3g") for cluster in fit.clusters if cluster.alpha]:
+        lines.append(f"Alpha is {'; '.join(alphas)}.")
+    if fit.mistake_rate:
+        lines.append(f"The rate of mistakes is {_estimate(fit.mistake_rate, '.1%')}.")
+    if fit.overruled:
+        lines.append(f"Statements that newer ones overruled: {fit.overruled:,}.")
+    if hits := fit.accuracy:
+        lines.append(
+            f"Its top 10 held {hits.hit_rate:.1%} of {hits.picks:,} picks that it had not seen; "
+            f"trending held {hits.trending_hit_rate:.1%}."
+        )
+    closing = [fit.note, "Recommendations now come from it." * fit.active]
+    return "\n".join(filter(None, [*lines, *closing]))
+
+
+def _estimate(estimate: "Estimate", form: str) -> str:
+    low, high = estimate.interval
+    return f"{estimate.mean:{form}} (90%: {low:{form}} to {high:{form}})"

@@ -18,8 +18,13 @@ def objection(connection: Connection, fit: Fit, settings: Settings) -> str | Non
             return f"Fit {active.id} was pinned, and stayed active."
         if active.id > fit.id:
             return f"Fit {active.id} was asked for later, and stayed active."
-        if active.converged and not fit.converged and not _stale(connection, active, fit, settings):
-            return f"Fit {active.id} did, and stayed active."
+        if _has_outgrown(connection, fit, active):
+            return None
+        if _has_learnt(active) and not _has_learnt(fit):
+            return f"Fit {active.id} learnt more, and stayed active."
+        falls_short = active.has_order and active.converged and fit.has_order and not fit.converged
+        if falls_short and not _is_past_its_age(connection, active, settings):
+            return f"Fit {active.id} converged, and stayed active."
     return None
 
 
@@ -58,10 +63,17 @@ def require_draws(fit: Fit) -> None:
         raise ConflictError(f"fit {fit.id} has no draws: its status is {fit.status}{reason}")
 
 
-def _stale(connection: Connection, old: Fit, new: Fit, settings: Settings) -> bool:
-    """Whether the old fit is past its age, or saw no more than half of what the new one did."""
-    newer = fits.alias()
-    changes = select(newer.c.changes).where(newer.c.id == new.id).scalar_subquery()
+def _has_learnt(fit: Fit) -> bool:
+    return fit.has_order or (fit.events > 0 and fit.items != 1)
+
+
+def _has_outgrown(connection: Connection, new: Fit, old: Fit) -> bool:
+    """Whether the old fit saw no more than half as many rows, and the new one has several items."""
+    sizes = select(fits.c.rows).where(fits.c.id.in_([old.id, new.id])).order_by(fits.c.id)
+    rows = connection.scalars(sizes).all()
+    return bool(rows[-1] >= max(2 * rows[0], 1)) and new.items != 1
+
+
+def _is_past_its_age(connection: Connection, fit: Fit, settings: Settings) -> bool:
     aged = Clock() - fits.c.finished_at > settings.stale_after
-    outgrown = (changes > fits.c.changes) & (changes >= 2 * fits.c.changes)
-    return bool(connection.scalar(select(aged | outgrown).where(fits.c.id == old.id)))
+    return bool(connection.scalar(select(aged).where(fits.c.id == fit.id)))

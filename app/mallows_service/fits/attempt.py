@@ -12,7 +12,7 @@ from mallows.options import FitOptions
 from mallows_service.errors import UnavailableError
 from mallows_service.fits.child import Child
 from mallows_service.fits.leases import PUBLISHING, WATCH_SECONDS, Lease, LeaseLostError
-from mallows_service.fits.messages import Chunk, Crash, Failure, Progress, Result
+from mallows_service.fits.messages import Chunk, Crash, Failure, Progress, Result, Review
 
 log = logging.getLogger(__name__)
 
@@ -65,6 +65,8 @@ class Attempt:
                     progress = message
                 case Chunk():
                     self._persist(partial(self._lease.store_chunk, *message))
+                case Review():
+                    self._persist(partial(self._lease.store_review, *message))
             if time.monotonic() > deadline:
                 return Failure(f"it hung at the stage {progress.stage!r}, far past max_seconds")
             if time.monotonic() > renew_at:

@@ -3,22 +3,26 @@
 import hashlib
 import logging
 from collections.abc import Callable
-from dataclasses import asdict
 from typing import Any
 
+from mallows.evaluation.in_service import score_since
 from pydantic import ValidationError
-from pydantic_core import to_jsonable_python
+from sqlalchemy import select
 
+from mallows.data.content import Content
 from mallows.errors import MallowsError
 from mallows.numerics.runtime import Runtime
 from mallows.options import FitOptions
 from mallows.recommend.recommender import Recommender
-from mallows_service.errors import ServiceError, UnavailableError
+from mallows_service.errors import ConflictError, ServiceError, UnavailableError
 from mallows_service.fits.cluster import open_executor
-from mallows_service.fits.messages import Chunk, Crash, Failure, Message, Progress, Result
+from mallows_service.fits.loading import LoadedFit, read_chunks
+from mallows_service.fits.messages import Chunk, Crash, Failure, Message, Progress, Result, Review
+from mallows_service.fits.summary import columns_of
 from mallows_service.settings import Settings
 from mallows_service.storage.database import Database
-from mallows_service.storage.reading import read_snapshot
+from mallows_service.storage.reading import read_contents, read_snapshot
+from mallows_service.storage.tables import ACTIVE_FIT_ID
 
 log = logging.getLogger(__name__)
 
@@ -44,21 +48,32 @@ def compute(settings: Settings, options: dict[str, Any], send: Callable[[Message
 
 def _fit(settings: Settings, options: FitOptions, send: Callable[[Message], None]) -> Recommender:
     with Database(settings) as database:
-        statements = read_snapshot(database)
+        statements, served = read_snapshot(database), _served_fit(database)
+        with database.read() as connection:
+            contents: dict[Any, Content] = read_contents(connection)
+    if served is not None:
+        send(Progress("reviewing", 0.01))
+        fit = served.recommender.updated(contents)
+        if accuracy := score_since(fit, statements, fit.newest_time):
+            send(Review(served.id, accuracy._asdict()))
+    previous = served.recommender if served and options.warm_start else None
     with open_executor(settings.dask_address) as executor:
         runtime = Runtime(executor, lambda stage, share: send(Progress(stage, float(share))))
-        return Recommender.fit(statements, options, runtime.part(0.02, 0.98))
+        return Recommender.fit(statements, options, runtime.part(0.02, 0.98), contents, previous)
+
+
+def _served_fit(database: Database) -> LoadedFit | None:
+    """None, too, if it cannot be loaded: a new fit is then the cure."""
+    with database.read() as connection:
+        fit_id = connection.scalar(select(ACTIVE_FIT_ID))
+    try:
+        return None if fit_id is None else read_chunks(database, fit_id)
+    except ConflictError:
+        return None
 
 
 def send_draws(recommender: Recommender, send: Callable[[Message], None]) -> None:
     data = recommender.to_bytes()
     for position, start in enumerate(range(0, len(data), CHUNK_BYTES)):
         send(Chunk(position, data[start : start + CHUNK_BYTES]))
-    columns = {
-        "checksum": hashlib.sha256(data).hexdigest(),
-        "model": recommender.model.name,
-        "users": recommender.counts.users,
-        "items": recommender.counts.items,
-        "diagnostics": to_jsonable_python(asdict(recommender.diagnostics), inf_nan_mode="null"),
-    }
-    send(Result(columns))
+    send(Result({"checksum": hashlib.sha256(data).hexdigest(), **columns_of(recommender)}))

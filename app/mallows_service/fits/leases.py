@@ -10,10 +10,10 @@ from sqlalchemy import ColumnElement, Connection, Row, select, update
 
 from mallows_service.fits.activation import objection, set_active
 from mallows_service.fits.queue import prune
-from mallows_service.fits.records import change, discard, get_fit, locked
+from mallows_service.fits.records import add_results, change, discard, get_fit, locked
 from mallows_service.schemas.fits import Fit
+from mallows_service.storage.counts import total_changes, total_rows
 from mallows_service.storage.database import Database
-from mallows_service.storage.rules import total_changes
 from mallows_service.storage.sql import Clock, upsert
 from mallows_service.storage.tables import fit_chunks, fits
 
@@ -54,6 +54,10 @@ class Lease:
                 statement, {"fit_id": self.fit_id, "position": position, "data": data}
             )
 
+    def store_review(self, fit_id: int, accuracy: dict[str, float]) -> None:
+        with self._held() as (connection, _):
+            add_results(connection, fit_id, {"live_accuracy": accuracy})
+
     def seal(self, result: dict[str, Any]) -> bool:
         """Record the stored result, which API processes may now load. Say if it will be served."""
         with self._held(**result) as (connection, _):
@@ -69,7 +73,7 @@ class Lease:
             obstacle = objection(connection, fit, settings)
             if obstacle is None:
                 set_active(connection, fit.id)
-            notes = [None if fit.converged else "It did not converge.", obstacle]
+            notes = [_caveat(fit), obstacle]
             change(connection, fit.id, note=" ".join(filter(None, notes)) or None)
             fit = get_fit(connection, fit.id)
             prune(connection, settings.keep_fits)
@@ -99,6 +103,13 @@ class Lease:
             yield connection, row
 
 
+def _caveat(fit: Fit) -> str | None:
+    advice = fit.diagnostics.advice if fit.diagnostics else None
+    if fit.has_order and not fit.converged:
+        return f"It did not converge. {advice or ''}".strip()
+    return advice
+
+
 def has_work(database: Database, waiting: ColumnElement[bool] = QUEUED) -> bool:
     """Whether a claim might find a fit. An idle worker takes no lock."""
     with database.query() as connection:
@@ -120,11 +131,15 @@ def claim(database: Database, only: int | None = None) -> Lease | None:
                 stage="reading",
                 attempts=fits.c.attempts + 1,
                 changes=total_changes(connection),
+                rows=total_rows(connection),
                 started_at=Clock(),
                 **_term(database, overdue=False),
             ).returning(fits)
         ).one_or_none()
-    return None if row is None else Lease(database, row.id, row.attempts, row.options)
+    if row is None:
+        return None
+    defaults = {"warm_start": True} if row.automatic else {}
+    return Lease(database, row.id, row.attempts, defaults | row.options)
 
 
 def _recover_lapsed(connection: Connection, database: Database) -> None:

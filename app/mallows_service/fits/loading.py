@@ -3,6 +3,7 @@
 import hashlib
 import io
 import logging
+from contextlib import suppress
 from typing import NamedTuple
 
 from sqlalchemy import select
@@ -11,8 +12,10 @@ from mallows.errors import FormatError
 from mallows.recommend.recommender import Recommender
 from mallows_service.errors import ConflictError
 from mallows_service.fits.activation import promote_best, require_draws, set_active
-from mallows_service.fits.records import discard, get_fit, locked
+from mallows_service.fits.records import add_results, discard, get_fit, locked
 from mallows_service.fits.refits import enqueue_refit
+from mallows_service.fits.summary import results_of
+from mallows_service.schemas.fits import Fit
 from mallows_service.storage.database import Database
 from mallows_service.storage.tables import ACTIVE_FIT_ID, fit_chunks, fits
 
@@ -50,6 +53,20 @@ def load_fit(database: Database, fit_id: int) -> LoadedFit:
     except DamagedFitError:
         _retire(database, fit_id)
         raise
+
+
+def described_fit(database: Database, fit_id: int) -> Fit:
+    """A fit with its results, which for one in format 1 have first to be read from its draws."""
+    with database.read() as connection:
+        fit = get_fit(connection, fit_id)
+    if fit.status != "succeeded" or "clusters" in fit.model_fields_set:
+        return fit
+    with suppress(ConflictError):  # the fit's row then tells what is wrong
+        results = results_of(load_fit(database, fit_id).recommender)
+        with locked(database) as connection:
+            add_results(connection, fit_id, results)
+    with database.read() as connection:
+        return get_fit(connection, fit_id)
 
 
 def read_chunks(database: Database, fit_id: int) -> LoadedFit:

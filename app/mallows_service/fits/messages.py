@@ -17,6 +17,13 @@ class Chunk(NamedTuple):
     data: bytes
 
 
+class Review(NamedTuple):
+    """How the fit that is being served did on the picks since it was made."""
+
+    fit_id: int
+    accuracy: dict[str, float]
+
+
 class Result(NamedTuple):
     """Every chunk is sent. These are the columns that describe the fit."""
 
@@ -35,4 +42,4 @@ class Crash(NamedTuple):
     cause: str
 
 
-Message = Ready | Progress | Chunk | Result | Failure | Crash
+Message = Ready | Progress | Chunk | Review | Result | Failure | Crash

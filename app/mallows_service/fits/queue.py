@@ -15,8 +15,8 @@ from mallows_service.fits.records import (
     locked,
 )
 from mallows_service.schemas.fits import Fit
+from mallows_service.storage.counts import total_changes, total_rows
 from mallows_service.storage.database import Database
-from mallows_service.storage.rules import total_changes
 from mallows_service.storage.sql import Clock
 from mallows_service.storage.tables import ACTIVE_FIT_ID, fits
 
@@ -47,6 +47,7 @@ def enqueue(connection: Connection, options: dict[str, Any], *, automatic: bool)
         options=options,
         automatic=automatic,
         changes=total_changes(connection),
+        rows=total_rows(connection),
         created_at=Clock(),
     )
     fit_id: int = connection.execute(statement.returning(fits.c.id)).scalar_one()

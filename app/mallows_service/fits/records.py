@@ -44,6 +44,11 @@ def change(connection: Connection, fit_id: int, **values: Any) -> None:
     connection.execute(update(fits).where(fits.c.id == fit_id).values(values))
 
 
+def add_results(connection: Connection, fit_id: int, results: dict[str, Any]) -> None:
+    known = connection.scalar(select(fits.c.results).where(fits.c.id == fit_id))
+    change(connection, fit_id, results=(known or {}) | results)
+
+
 def discard(connection: Connection, fit_id: int, status: FitStatus, **values: Any) -> None:
     """Drop whatever a fit has stored, and give it a status that has no draws."""
     connection.execute(delete(fit_chunks).where(fit_chunks.c.fit_id == fit_id))
@@ -55,7 +60,7 @@ def discard(connection: Connection, fit_id: int, status: FitStatus, **values: An
 
 
 def _as_fit(row: Row[Any]) -> Fit:
-    values = row._asdict()
+    values = row._asdict() | (row.results or {})
     active = row.id == row.fit_id
     timed = row.started_at is not None and row.finished_at is not None
     for name in ("created_at", "started_at", "finished_at"):

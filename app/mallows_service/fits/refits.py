@@ -9,8 +9,8 @@ from sqlalchemy import Connection, select
 from mallows_service.fits.queue import admins_last_fit, enqueue
 from mallows_service.fits.records import UNFINISHED, list_fits, locked
 from mallows_service.settings import Settings
+from mallows_service.storage.counts import total_changes, total_rows
 from mallows_service.storage.database import Database
-from mallows_service.storage.rules import total_changes
 from mallows_service.storage.sql import Clock
 from mallows_service.storage.tables import ACTIVE_FIT_ID, active_fit, fits
 
@@ -67,13 +67,14 @@ def refit_is_due(connection: Connection, settings: Settings) -> bool:
     if connection.scalar(select(active_fit.c.pinned)) or list_fits(connection, UNFINISHED):
         return False
     changes = total_changes(connection)
-    query = select(fits.c.changes, Clock() - fits.c.finished_at).where(~NO_REAL_TRY)
+    query = select(fits.c.changes, fits.c.rows, Clock() - fits.c.finished_at).where(~NO_REAL_TRY)
     last = connection.execute(query.order_by(fits.c.id.desc()).limit(1)).one_or_none()
-    seen, age = last or (0, math.inf)
+    seen, rows, age = last or (0, 0, math.inf)
+    # Sizes are in rows, so that writing and deleting the same ones neither hastens nor dulls this.
     if changes > seen:
-        if changes >= 2 * seen:  # so a young store, whose fits are quick, need not wait
+        if total_rows(connection) >= max(2 * rows, 1):  # a young store's fits are quick
             return True
-        if changes - seen >= settings.refit_share * seen and age >= settings.refit_interval:
+        if changes - seen >= settings.refit_share * rows and age >= settings.refit_interval:
             return True
     served = connection.scalar(select(fits.c.changes).where(fits.c.id == ACTIVE_FIT_ID))
     return changes > (served or 0) and age >= max(settings.stale_after, settings.refit_interval)

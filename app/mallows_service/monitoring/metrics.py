@@ -23,9 +23,9 @@ from sqlalchemy import Connection, select
 
 from mallows_service.errors import UnavailableError
 from mallows_service.fits.records import list_fits
-from mallows_service.schemas.fits import FitStatus
+from mallows_service.schemas.fits import Accuracy, Fit, FitStatus
+from mallows_service.storage.counts import total_changes
 from mallows_service.storage.database import Database
-from mallows_service.storage.rules import total_changes
 from mallows_service.storage.sql import Clock
 from mallows_service.storage.tables import fits
 
@@ -91,17 +91,31 @@ def _fit_gauges(connection: Connection) -> Iterator[GaugeMetricFamily]:
 
     active = next((fit for fit in stored if fit.active), None)
     yield _gauge("active_fit", "Id of the fit being served, or 0", active.id if active else 0)
-    if active and active.finished_at and (diagnostics := active.diagnostics):
+    if active and active.finished_at:
         seen = connection.execute(select(fits.c.changes).where(fits.c.id == active.id)).scalar_one()
-        for name, meaning, value in (
-            ("age_seconds", "Time since it was stored", now - active.finished_at.timestamp()),
-            ("changes", "Statements changed since it started", total_changes(connection) - seen),
-            ("pinned", "Whether an admin pinned it", active.pinned),
-            ("converged", "Whether it converged", active.converged),
-            ("max_rhat", "Its worst R-hat", diagnostics.max_rhat or math.inf),
-            ("min_ess", "Its smallest effective sample size", diagnostics.min_ess or 0),
-        ):
-            yield _gauge(f"active_fit_{name}", meaning, value)
+        age, changes = now - active.finished_at.timestamp(), total_changes(connection) - seen
+        yield _gauge("active_fit_age_seconds", "Time since it was stored", age)
+        yield _gauge("active_fit_changes", "Statements changed since it started", changes)
+        yield _gauge("active_fit_pinned", "Whether an admin pinned it", active.pinned)
+        yield from _convergence_gauges(active)
+        yield from _accuracy_gauges("active_fit", "of its own newest picks", active.accuracy)
+    live = next((fit.live_accuracy for fit in stored if fit.live_accuracy), None)
+    yield from _accuracy_gauges("live", "of the picks between the last two fits", live)
+
+
+def _convergence_gauges(fit: Fit) -> Iterator[GaugeMetricFamily]:
+    """None if the data hold no order, so that a shop raises no alarm."""
+    if fit.has_order and (checks := fit.diagnostics):
+        yield _gauge("active_fit_converged", "Whether it converged", fit.converged)
+        yield _gauge("active_fit_max_rhat", "Its worst R-hat", checks.max_rhat or math.inf)
+        yield _gauge("active_fit_min_ess", "Its least effective sample size", checks.min_ess or 0)
+
+
+def _accuracy_gauges(prefix: str, of: str, found: Accuracy | None) -> Iterator[GaugeMetricFamily]:
+    if found is not None:
+        yield _gauge(f"{prefix}_picks", f"Size of the sample {of}", found.picks)
+        yield _gauge(f"{prefix}_hit_rate", f"Share {of} in the top 10", found.hit_rate)
+        yield _gauge(f"{prefix}_trending_hit_rate", "That of trending", found.trending_hit_rate)
 
 
 def _gauge(name: str, meaning: str, value: float) -> GaugeMetricFamily:

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from mallows_service.schemas.fields import Reply
+from mallows_service.schemas.lists import Estimate
 
 FitStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
@@ -14,15 +15,49 @@ class FitDiagnostics(Reply):
     """The worst R-hat; null if it is infinite, as when chains stand still and apart."""
     min_ess: float | None
     """The smallest bulk effective sample size."""
+    min_tail_ess: float | None = None
+    """The same for the ends of the intervals."""
     stopped_by: str
-    """`convergence`, `iterations` or `max_seconds`."""
+    """`convergence`, `iterations`, `max_seconds`, `stalled`, or `no_order` if nobody put one item
+    above another, so that no chain was run."""
+    advice: str | None = None
+    """Why the fit falls short, if it does, and what would help."""
     iterations: int
     """Of each chain, warm-up included."""
     elbow: list[float]
     """Mean within-cluster distance with 1, 2, … clusters, if `clusters=auto` compared them."""
 
 
-class Fit(Reply):
+class Accuracy(Reply):
+    picks: int
+    """How many were predicted."""
+    hit_rate: float
+    """The share of them that were in the user's top 10."""
+    trending_hit_rate: float
+    """The share that were among the 10 most trending items."""
+
+
+class ClusterSummary(Reply):
+    weight: float
+    alpha: Estimate | None
+    """How closely its users agree; null in the personal model."""
+
+
+class FitResults(Reply):
+    clusters: list[ClusterSummary] = []
+    """The heaviest first."""
+    mistake_rate: Estimate | None = None
+    """The share of comparisons that are mistakes, if the fit allowed for them."""
+    overruled: int = 0
+    """Statements that did not count, because newer ones contradict them."""
+    events: int = 0
+    accuracy: Accuracy | None = None
+    """On the newest of its own data, from the rows before them; null if there were too few."""
+    live_accuracy: Accuracy | None = None
+    """On the picks that arrived while it was served. Each later fit measures this as it starts."""
+
+
+class Fit(FitResults):
     id: int
     status: FitStatus
     progress: float
@@ -61,6 +96,11 @@ class Fit(Reply):
     @property
     def converged(self) -> bool:
         return self.diagnostics is not None and self.diagnostics.converged
+
+    @property
+    def has_order(self) -> bool:
+        """Whether anybody put one item above another. Votes may have no user."""
+        return self.users != 0 or self.mistake_rate is not None
 
 
 class FitList(Reply):

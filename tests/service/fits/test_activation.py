@@ -31,7 +31,9 @@ def test_an_unconverged_fit_is_served_only_for_want_of_a_converged_one(database)
     assert first.active and second.active and second.note == "It did not converge."
     good, poor = publish(database), publish(database, converged=False)
     assert good.active and good.note is None
-    assert not poor.active and poor.note == "It did not converge. Fit 3 did, and stayed active."
+    assert (
+        not poor.active and poor.note == "It did not converge. Fit 3 converged, and stayed active."
+    )
     start(database).fail("no data")
     assert active_id(database) == good.id
     assert activate_fit(database, poor.id, pin=False).active
@@ -47,6 +49,24 @@ def test_an_unconverged_fit_replaces_a_stale_one(database, seconds, changes, sta
     let_pass(database, seconds)
     change_data(database, changes)
     assert publish(database, converged=False).active == stale
+
+
+@pytest.mark.parametrize(
+    ("columns", "replaces"),
+    [
+        ({"items": 5}, False),
+        ({"items": 1, "results": {"events": 900}}, False),
+        ({"items": 5, "results": {"events": 900}}, True),
+    ],
+)
+@pytest.mark.sqlite_only
+def test_a_fit_that_learnt_from_nobody_never_replaces_a_good_one(database, columns, replaces):
+    publish(database)
+    let_pass(database, 10 * 86_400)
+    lease = start(database)
+    store(lease, converged=False, users=0, **columns)
+    fit = lease.publish()
+    assert fit.active == replaces and "not converge" not in (fit.note or "")
 
 
 def test_a_slow_fit_does_not_replace_one_that_was_asked_for_later(database):

@@ -62,6 +62,19 @@ def test_a_store_that_doubled_does_not_wait_unless_a_fit_is_pinned(database):
     assert not is_due(database)
 
 
+def test_writing_and_deleting_the_same_rows_neither_hastens_refits_nor_dulls_them(database):
+    change_data(database, 1000)
+    publish(database)
+    change_data(database, 1_000_000, rows=0)
+    assert not is_due(database)
+    let_pass(database, 301)
+    assert is_due(database)
+    publish(database)
+    change_data(database, 10)
+    let_pass(database, 301)
+    assert is_due(database)
+
+
 def test_a_failure_is_not_repeated_on_the_same_data_until_a_day_has_passed(database, watch):
     change_data(database, 10)
     watch(10)
@@ -86,6 +99,7 @@ def test_a_refit_waits_for_a_pause_and_repeats_the_last_options_that_worked(data
     assert not watch(10, changes_a_second=100)
     (fit,) = watch(10)
     assert fit.automatic and fit.options == {"min_item_ratings": 5}
+    assert claim(database).options == {"min_item_ratings": 5, "warm_start": True}
 
 
 @pytest.mark.sqlite_only

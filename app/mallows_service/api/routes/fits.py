@@ -11,7 +11,7 @@ from mallows_service.api.problems import documented
 from mallows_service.api.routing import database_of, guarded_router
 from mallows_service.errors import ConflictError, NotFoundError
 from mallows_service.fits import activation, queue, records
-from mallows_service.fits.loading import load_fit
+from mallows_service.fits.loading import described_fit, load_fit
 from mallows_service.schemas.fits import Fit, FitList, FitTraces
 
 router = guarded_router(Role.ADMIN, "fits", "/admin/fits")
@@ -38,9 +38,8 @@ def list_fits(request: Request) -> FitList:
 
 @router.get("/{id}", responses=documented(NotFoundError))
 def get_fit(request: Request, fit_id: FitId) -> Fit:
-    """A fit's status, progress and diagnostics."""
-    with database_of(request).read() as connection:
-        return records.get_fit(connection, fit_id)
+    """A fit's status, progress, diagnostics and results."""
+    return described_fit(database_of(request), fit_id)
 
 
 @router.post("/{id}/cancel", responses=REFUSALS)
