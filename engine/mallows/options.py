@@ -50,7 +50,7 @@ class FitOptions(BaseModel):
     max_seconds: float = Field(900, gt=0, le=7 * 24 * 3600)
     """Stop after this long, converged or not."""
     seed: int = Field(0, ge=0, le=2**53)
-    """The same seed gives the same draws, unless the time limit ends the run."""
+    """A seed repeats its draws on the same kind of CPU, unless the time limit ends the run."""
     iterations: int | None = Field(None, ge=10, le=10**9)
     """Run each chain this long, burn-in included, and not until it converges."""
     burn_in: int | None = Field(None, ge=0, le=10**9)

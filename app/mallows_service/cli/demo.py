@@ -14,6 +14,7 @@ from mallows_service.cli.output import JsonFlag, print_json
 from mallows_service.cli.serve import Host
 
 if TYPE_CHECKING:
+    from mallows_service.schemas.fits import Fit
     from mallows_service.schemas.lists import Recommendations
     from mallows_service.settings import Settings
     from mallows_service.storage.database import Database
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 def demo(
     full: Annotated[
-        bool, typer.Option("--full", help="Fit all 9,066 movies, not the 151 most rated.")
+        bool, typer.Option("--full", help="Only fit all the movies, and skip the thesis's job.")
     ] = False,
     host: Host = "127.0.0.1",
     port: Annotated[
@@ -29,24 +30,25 @@ def demo(
     ] = None,
     json: JsonFlag = False,
 ) -> None:
-    """Fit the MovieLens ratings in a store of their own, print a user's list, and keep serving."""
+    """Repeat the thesis's fit of 151 movies, then fit all of MovieLens and keep serving it."""
     from mallows_service.api import server
     from mallows_service.cli.demo_store import CREDIT, demo_settings, free_port
     from mallows_service.storage.keys import ensure_keys
     from mallows_service.storage.migrate import open_database
 
     free_port(host, port)  # a port that is taken is better known before the wait
-    settings = demo_settings(full)
+    settings = demo_settings()
     _say(f"{CREDIT}\nThe demo keeps its store in {settings.data_dir}.\n")
     with open_database(settings) as database:
         keys = ensure_keys(database)
         _fill(database)
-        default, pure = _lists(database, full)
+        thesis, whole = _fits(database, with_thesis=not full)
+        pure, default = _list(database, thesis or whole, 0), _list(database, whole, None)
     if not json:
-        print("\nWhat the user is likely to want and to like, as /recommend gives by default")
-        print_recommendations(default)
-        print("What the user would rank highest, by the Mallows posterior alone (interest=0)")
+        print("\nThe CP ranking of the thesis: what the user would rank highest (interest=0)")
         print_recommendations(pure)
+        print("From all the movies: what the user will likely pick next and like (the default)")
+        print_recommendations(default)
 
     def invite(url: str) -> None:
         curl, dashboard = _ways_in(url, keys, settings)
@@ -68,7 +70,7 @@ def _say(news: str) -> None:
 def _fill(database: "Database") -> None:
     from mallows_service.cli.demo_store import movielens_files
     from mallows_service.schemas.imports import ImportOptions
-    from mallows_service.storage.rules import total_changes
+    from mallows_service.storage.counts import total_changes
 
     with database.read() as connection:
         if total_changes(connection):
@@ -78,27 +80,37 @@ def _fill(database: "Database") -> None:
         _say(f"Loaded {report.read:,} {kind}.")
 
 
-def _lists(database: "Database", full: bool) -> "list[Recommendations]":
-    """The demo user's list with and without interest, after a fit if the store has none."""
+def _fits(database: "Database", with_thesis: bool) -> "tuple[int | None, int]":
+    """The fit of the thesis's movies and that of all, each run unless the store has it."""
     from mallows.options import FitOptions
-    from mallows_service.cli.demo_store import MIN_RATINGS, USER
-    from mallows_service.fits.loading import load_active
+    from mallows_service.cli.demo_store import THESIS_OPTIONS
+    from mallows_service.fits.records import SUCCEEDED, list_fits
+
+    def stored(options: dict[str, int]) -> "list[Fit]":
+        with database.read() as connection:
+            return [fit for fit in list_fits(connection, SUCCEEDED) if fit.options == options]
+
+    def run(what: str, options: dict[str, int]) -> None:
+        _say(f"\nFitting {what}. The first fit on a machine also compiles its sampler.")
+        _say(summarise(fit_with_progress(database, FitOptions.model_validate(options))))
+
+    if with_thesis and not stored(THESIS_OPTIONS):
+        run("the thesis's model to the most rated movies", THESIS_OPTIONS)
+    if not any(fit.active for fit in stored({})):
+        run("all the movies", {})
+    return stored(THESIS_OPTIONS)[0].id if with_thesis else None, stored({})[0].id
+
+
+def _list(database: "Database", fit_id: int, interest: float | None) -> "Recommendations":
+    from mallows_service.cli.demo_store import USER
+    from mallows_service.fits.loading import load_fit
     from mallows_service.schemas.list_options import RecommendOptions
     from mallows_service.serving import answers
     from mallows_service.serving.store_view import StoreView
 
-    if (fit := load_active(database)) is None:
-        _say(
-            "Fitting. The first fit on a machine also compiles the sampler, in about half a minute."
-        )
-        options = FitOptions() if full else FitOptions(min_item_ratings=MIN_RATINGS)
-        _say(summarise(fit_with_progress(database, options)))
-        fit = load_active(database)
     view = StoreView(database)
-    listable, said = view.listable(fit), [view.statements(USER)]
-    return [
-        answers.recommend(listable, USER, said, RecommendOptions(interest=w)) for w in (None, 0)
-    ]
+    listable, said = view.listable(load_fit(database, fit_id)), [view.statements(USER)]
+    return answers.recommend(listable, USER, said, RecommendOptions(interest=interest))
 
 
 def _ways_in(url: str, keys: dict[str, str], settings: "Settings") -> tuple[str, str]:

@@ -14,17 +14,17 @@ CREDIT = (
     "They are not for commercial use without permission: https://grouplens.org/datasets/movielens/"
 )
 USER = "10"
-MIN_RATINGS = 100
-"""Keeps the 151 most rated movies, for which the exact model converges in seconds."""
+THESIS_OPTIONS = {"min_item_ratings": 100}
+"""The thesis's application: the 151 most rated movies."""
 PORTS = range(8000, 8100)
 
 
-def demo_settings(full: bool) -> Settings:
+def demo_settings() -> Settings:
     """Whatever the environment names, the demo touches no other store and no cluster."""
     usual = load_settings()
     usual.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     own: dict[str, object] = {
-        "data_dir": usual.data_dir / ("demo-full" if full else "demo"),
+        "data_dir": usual.data_dir / "demo",
         "database_url": None,
         "dask_address": None,
     }

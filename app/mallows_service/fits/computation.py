@@ -5,12 +5,12 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
-from mallows.evaluation.in_service import score_since
 from pydantic import ValidationError
 from sqlalchemy import select
 
 from mallows.data.content import Content
 from mallows.errors import MallowsError
+from mallows.evaluation.in_service import score_since
 from mallows.numerics.runtime import Runtime
 from mallows.options import FitOptions
 from mallows.recommend.recommender import Recommender

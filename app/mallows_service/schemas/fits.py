@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Any, Literal
 
+from pydantic import Field
+
 from mallows_service.schemas.fields import Reply
 from mallows_service.schemas.lists import Estimate
 
@@ -44,7 +46,7 @@ class ClusterSummary(Reply):
 
 
 class FitResults(Reply):
-    clusters: list[ClusterSummary] = []
+    clusters: list[ClusterSummary] = Field([])
     """The heaviest first."""
     mistake_rate: Estimate | None = None
     """The share of comparisons that are mistakes, if the fit allowed for them."""

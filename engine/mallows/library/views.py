@@ -43,7 +43,9 @@ class RankingView(ABC):
         return ranked_entries(self._recommender, self._posterior, n, offset, top, *rules)
 
     def mean_ranks(self) -> dict[Label, float]:
-        return dict(zip(self._labels, self._posterior.mean_rank.tolist(), strict=True))
+        return dict(
+            zip(self._labels, self._posterior.mean_rank_of(self._all).tolist(), strict=True)
+        )
 
     def p_top(self, k: int) -> dict[Label, float]:
         """Each item's probability of a rank from 1 to k."""

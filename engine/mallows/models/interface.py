@@ -16,9 +16,8 @@ from mallows.options import FitOptions, ModelName
 class RankSummaries(Protocol):
     """What a list says of each item's rank."""
 
-    @property
-    def mean_rank(self) -> Floats:
-        """The expected rank of every item."""
+    def mean_rank_of(self, items: Ints) -> Floats:
+        """The expected rank of each item."""
 
     def log_at_most(self, items: Ints, places: Ints) -> Floats:
         """log P(rank ≤ k), a row an item and a column a place k. It never falls as k grows."""

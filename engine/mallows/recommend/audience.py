@@ -96,7 +96,7 @@ class Audience(ABC):
         """Where nothing is known of liking, the chance to beat a random item takes its place."""
         fitted = self._stand_ins(items)
         if (chance := self.p_like(fitted)) is None:
-            chance = 1 - (self.posterior.mean_rank[fitted] - 0.5) / self.fit.n_fitted
+            chance = 1 - (self.posterior.mean_rank_of(fitted) - 0.5) / self.fit.n_fitted
         return power * np.log(np.clip(chance, LEAST_LIKE, 1))
 
     def _stand_ins(self, items: Ints) -> Ints:

@@ -24,8 +24,7 @@ HEADROOM = 16
 class Ranked(Protocol):
     """The part of a `RankPosterior` that CP ranking reads."""
 
-    @property
-    def mean_rank(self) -> Floats: ...
+    def mean_rank_of(self, items: Ints) -> Floats: ...
 
     def log_at_most(self, items: Ints, places: Ints) -> Floats: ...
 
@@ -36,7 +35,9 @@ def cp_ranking(posterior: Ranked, wanted: Bools, count: int) -> Ints:
     if not (needed := min(count, available)):
         return np.empty(0, np.int64)
     is_left, found, so_far = np.ones(len(wanted), np.bool_), [], 0
-    order = _Places(posterior).order(needed + min(len(wanted) - available, HEADROOM), is_left)
+    order = _Places(posterior, len(wanted)).order(
+        needed + min(len(wanted) - available, HEADROOM), is_left
+    )
     while so_far < min(needed, available - 1):
         winners = next(order)
         found.append(winners[wanted[winners]])
@@ -47,9 +48,9 @@ def cp_ranking(posterior: Ranked, wanted: Bools, count: int) -> Ints:
 
 
 class _Places:
-    def __init__(self, posterior: Ranked) -> None:
+    def __init__(self, posterior: Ranked, n_items: int) -> None:
         self._posterior = posterior
-        self._mean_rank = np.asarray(posterior.mean_rank, np.float64)
+        self._mean_rank = np.asarray(posterior.mean_rank_of(np.arange(n_items)), np.float64)
 
     def order(self, first_span: int, is_left: Bools) -> Iterator[Ints]:
         """All items in order, a few at a time. It unmarks those that it has given."""

@@ -71,7 +71,7 @@ def describe(
     if posterior is not None and len(fitted := items[in_fit]):
         tops = posterior.top_probability(fitted, min(top, fit.n_fitted), among)
         p_top = _spread(_rounded(tops), in_fit)
-        mean_rank = _spread(_rounded(posterior.mean_rank[fitted]), in_fit)
+        mean_rank = _spread(_rounded(posterior.mean_rank_of(fitted)), in_fit)
         interval = _spread(map(tuple, posterior.interval(fitted, INTERVAL_MASS).tolist()), in_fit)
     p_pick, p_like, score = (blank if each is None else _rounded(each) for each in chances[:3])
     columns = zip(

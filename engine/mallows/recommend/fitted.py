@@ -76,7 +76,7 @@ class Fitted:
     def ordinary_item(self) -> int:
         """Of the least assessed tenth, the one in the middle of the consensus."""
         little_known = np.flatnonzero(self.assessors <= np.quantile(self.assessors, 0.1))
-        by_rank = np.argsort(self.clusters[0].consensus.mean_rank[little_known], kind="stable")
+        by_rank = np.argsort(self.clusters[0].consensus.mean_rank_of(little_known), kind="stable")
         return int(little_known[by_rank[len(by_rank) // 2]])
 
     def locate(self, labels: Iterable[Label]) -> Ints:

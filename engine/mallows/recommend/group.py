@@ -49,9 +49,8 @@ class _GroupPick(NamedTuple):
 class _GroupPosterior(NamedTuple):
     members: Sequence[RankSummaries]
 
-    @property
-    def mean_rank(self) -> Floats:
-        mean: Floats = np.mean([member.mean_rank for member in self.members], axis=0)
+    def mean_rank_of(self, items: Ints) -> Floats:
+        mean: Floats = np.mean([member.mean_rank_of(items) for member in self.members], axis=0)
         return mean
 
     def log_at_most(self, items: Ints, places: Ints) -> Floats:

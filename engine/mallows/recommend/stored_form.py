@@ -43,6 +43,7 @@ def from_parts(kind: type[Kind], header: dict[str, Any], sections: Sections) -> 
     diagnostics = replace(diagnostics, elbow=tuple(diagnostics.elbow))
     if header["version"] == 1:
         interest = sections["interest"]
+        sections["model"]["assessors"] = assessors  # so that it can keep rare items private
         picks = PickModel.from_interest(interest, assessors)
         liking = Liking.from_threshold(float(interest["threshold"]))
         diagnostics = diagnostics if counts.users else without_order()

@@ -90,7 +90,7 @@ def test_the_posterior_is_a_distribution_over_rankings(fit, who):
     assert (logs[:, 1:] >= logs[:, :-1] - 1e-6).all()
     np.testing.assert_allclose(at_most[:, -1], 1, atol=1e-4)
     np.testing.assert_allclose(at_most.sum(axis=0), items + 1, rtol=0.1, atol=0.1)
-    np.testing.assert_allclose(posterior.mean_rank, n + 1 - at_most.sum(axis=1), atol=1)
+    np.testing.assert_allclose(posterior.mean_rank_of(items), n + 1 - at_most.sum(axis=1), atol=1)
     np.testing.assert_array_equal(posterior.log_at_most(items[3:5], items[7:8]), logs[3:5, 6:7])
     best, worst = posterior.interval(items, 0.9).T
     assert ((best >= 1) & (best <= worst) & (worst <= n)).all()

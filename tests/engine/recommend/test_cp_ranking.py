@@ -19,6 +19,9 @@ class CountedRanks:
         self.mean_rank = self.ranks.mean(axis=0)
         self.cells = 0
 
+    def mean_rank_of(self, items):
+        return self.mean_rank[items]
+
     def log_at_most(self, items, places):
         self.cells += len(items) * len(places)
         with np.errstate(divide="ignore"):

@@ -30,8 +30,8 @@ def test_demo(tmp_path):
         assert re.search(r"644 users and 151 items.*\n.*It converged", output)
         _, _, header, url = shlex.split(re.search("curl .*", output)[0])
         served = httpx.get(url, headers=dict([header.split(": ")]), timeout=120).json()
-        default, pure = output.split("(interest=0)")
-        assert served["source"] == "posterior"
+        pure, default = output.split("(the default)")
+        assert (served["source"], served["fit"]) == ("posterior", 2) and "9,066 items" in output
         assert all(entry["title"] in default for entry in served["items"])
         assert "Godfather, The (1972)" in pure
 
