@@ -6,6 +6,7 @@ from typing import get_args
 import numba
 import numpy as np
 
+from mallows.data.preloading import preload_rare_kernels
 from mallows.data.statements import Statements
 from mallows.options import ModelName
 from mallows.recommend.fitted import Fitted
@@ -22,6 +23,7 @@ def prepare_to_load() -> None:
 
 
 def preload(fit: Fitted) -> None:
+    preload_rare_kernels()
     items = fit.items[: min(4, fit.n_fitted)]
     user, places = [0] * len(items), range(1, len(items) + 1)
     ratings = user, items, places, None
