@@ -106,3 +106,19 @@ def mallows(environment):
         return subprocess.run(command, env=variables, capture_output=True, text=True, **options)
 
     return run
+
+
+@pytest.fixture
+def command(environment):
+    """As `mallows`, but quickly, in this process. It returns the output, or raises the error."""
+    from typer.testing import CliRunner
+
+    from mallows_service.cli import app
+
+    def run(*arguments, **variables):
+        words, env = list(map(str, arguments)), environment | variables
+        result = CliRunner().invoke(app, words, env=env, catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return result.stdout
+
+    return run

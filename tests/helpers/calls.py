@@ -37,6 +37,10 @@ def rank(client, user, items, **more):
     return post(client, "/rankings", rankings=[{"user": user, "items": list(items), **more}])
 
 
+def pick(client, user, items, **more):
+    return post(client, "/events", events=[{"user": user, "item": item, **more} for item in items])
+
+
 def ids(reply):
     return [entry["item"] for entry in reply["items"]]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from mallows_service.imports.reader.cells.times import LAST_IN_SECONDS
+from mallows.data.times import LAST_IN_SECONDS
 from mallows_service.schemas.imports import Kind
 from mallows_service.schemas.items import NewItem
 from mallows_service.schemas.kinds import KINDS

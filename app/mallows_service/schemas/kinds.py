@@ -28,6 +28,7 @@ class Kind:
     rule: str
     """What becomes of a row, for the API's docs."""
     example: dict[str, Any]
+    removal: type[statements.Removal] = statements.Removal
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
@@ -60,6 +61,7 @@ COMPARISONS = Kind(
     rule="Every row is a vote. Sending the same votes again changes nothing, except that a lone "
     "vote with neither voter nor time always counts.",
     example={"user": "10", "winner": "858", "loser": "318"},
+    removal=statements.VoteRemoval,
 )
 RANKINGS = Kind(
     "rankings",

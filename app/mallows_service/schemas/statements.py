@@ -121,6 +121,19 @@ class Removal(Schema):
     """Only what mentions this item."""
 
 
+class VoteRemoval(Removal):
+    user: TextId = ""
+    """Needed unless `voterless` is given."""
+    voterless: bool = False
+    """Remove the votes that have no voter."""
+
+    @model_validator(mode="after")
+    def _require_one(self) -> Self:
+        if bool(self.user) == self.voterless:
+            raise ValueError("give either user, or voterless=true")
+        return self
+
+
 class Removed(Reply):
     removed: int
     """How many statements, or places in rankings, are gone."""

@@ -22,12 +22,12 @@ POSTGRES_DEFAULTS = {
     "application_name": "mallows",
     "client_encoding": "utf8",
 }
-FOR_OTHER_CLIENTS = {"pgbouncer", "supa", "connection_limit", "pool_timeout"}
+FOR_OTHER_CLIENTS = {"supa", "connection_limit", "pool_timeout"}
 """Hosts put these in their URLs for Prisma's sake or their own."""
 
 
 def address_of(settings: Settings) -> Path | dict[str, str]:
-    """A SQLite file, or the parameters of a connection to Postgres."""
+    """A SQLite file, or the parameters of a connection to Postgres: libpq's, and `pgbouncer`."""
     if settings.database_url is None:
         return settings.data_dir.resolve() / "mallows.db"
     url = settings.database_url.get_secret_value()
@@ -42,7 +42,7 @@ def _postgres_parameters(url: re.Match[str]) -> dict[str, str]:
     from psycopg import ProgrammingError, conninfo, pq  # slow to import, and SQLite needs none
 
     query = [pair for pair in parse_qsl(url["query"] or "") if pair[0] not in FOR_OTHER_CLIENTS]
-    known = {option.keyword.decode() for option in pq.Conninfo.get_defaults()}
+    known = {option.keyword.decode() for option in pq.Conninfo.get_defaults()} | {"pgbouncer"}
     for name, _ in query:
         if name not in known:
             raise SetupError(f"MALLOWS_DATABASE_URL has {name!r}, which Postgres does not know")

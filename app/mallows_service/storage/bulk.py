@@ -80,7 +80,7 @@ def _users_with_rows(connection: Connection, table: Table, rows: Rows, where: st
         source = "(SELECT json_array_elements_text(%s)::bigint AS given) AS keys"
     first = f"SELECT 1 FROM {table.name} WHERE user_key = given AND {where} LIMIT 1"
     query = f"SELECT given FROM {source} WHERE ({first}) IS NOT NULL"
-    return list(connection.exec_driver_sql(query, (keys,)).scalars())
+    return list(connection.exec_driver_sql(query, (keys,)).scalars().all())
 
 
 def _as_values(rows: Rows, names: tuple[str, ...]) -> Iterator[tuple[str, list[Any]]]:

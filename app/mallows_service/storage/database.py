@@ -90,7 +90,8 @@ class Database:
             sql += (
                 f"; SET LOCAL jit = off; SET LOCAL lock_timeout = {math.ceil(lock_timeout * 1000)}"
             )
-        connection.exec_driver_sql(sql)
+        connection.begin()
+        connection.connection.cursor().execute(sql)
 
     @contextmanager
     def _connect(self, engine: Engine) -> Iterator[Connection]:

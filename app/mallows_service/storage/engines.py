@@ -15,6 +15,10 @@ from mallows_service.storage.addresses import address_of
 
 OLDEST_SQLITE = (3, 35)  # for RETURNING
 
+# Planning a look-up takes longer than running it, so its plan is kept where that is possible. One
+# that was made while a table was small must not scan it once it is large.
+PLAN_ONCE = "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off"
+
 
 def open_engine(settings: Settings, for_look_ups: bool = False) -> Engine:
     """Look-ups are single statements, with a pool that waiting writers cannot use up."""
@@ -27,7 +31,7 @@ def open_engine(settings: Settings, for_look_ups: bool = False) -> Engine:
     }
     if isinstance(address, Path):
         return _sqlite(address, settings.lock_timeout, options)
-    return _postgres(address, options)
+    return _postgres(address, for_look_ups, options)
 
 
 def _sqlite(path: Path, lock_timeout: float, options: dict[str, Any]) -> Engine:
@@ -74,13 +78,20 @@ def _switch_to_wal(connection: sqlite3.Connection, deadline: float) -> None:
             time.sleep(0.01)
 
 
-def _postgres(address: dict[str, str], options: dict[str, Any]) -> Engine:
-    """A pooler may give each transaction another session, so nothing is left in one: no setting,
-    and no prepared statement."""
+def _postgres(address: dict[str, str], for_look_ups: bool, options: dict[str, Any]) -> Engine:
+    """A pooler may give each transaction another session, so nothing is left in a shared one: no
+    setting, and no prepared statement."""
+    may_keep_plans = address.pop("pgbouncer", "false") == "false" and for_look_ups
     own = {"autocommit": True, "prepare_threshold": None}  # we say BEGIN ourselves
     engine = create_engine(
         "postgresql+psycopg://", connect_args=address | own, use_native_hstore=False, **options
     )
+
+    @event.listens_for(engine, "connect")
+    def keep_plans_if_alone(connection: Any, _: object) -> None:
+        if may_keep_plans and _owns_its_session(connection):
+            connection.execute(PLAN_ONCE)
+            connection.prepare_threshold = 5
 
     @event.listens_for(engine, "checkout")
     def replace_if_closed(connection: Any, *_: object) -> None:
@@ -91,3 +102,9 @@ def _postgres(address: dict[str, str], options: dict[str, Any]) -> Engine:
                 raise DisconnectionError
 
     return engine
+
+
+def _owns_its_session(connection: Any) -> bool:
+    """A pooler greets its clients with a made-up process id."""
+    [pid] = connection.execute("SELECT pg_backend_pid()").fetchone()
+    return bool(pid == connection.info.backend_pid)

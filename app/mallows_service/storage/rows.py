@@ -12,6 +12,7 @@ Rows = NDArray[Any]
 Indexes = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
+FEW = 1_000
 _TYPES = {BigInteger: np.int64, Integer: np.int32, Double: np.float64, Boolean: np.bool_}
 
 
@@ -34,7 +35,20 @@ def table_of(**columns: NDArray[Any]) -> Rows:
 
 def order_by(rows: Rows, *fields: str) -> Indexes:
     """A stable order, in which a row with no time is the newest."""
-    return np.lexsort([rows[field] for field in reversed(fields)])
+    if len(rows) < 2:
+        return np.arange(len(rows))
+    keys = [rows[field] for field in fields]
+    while len(rows) > FEW and len(keys) > 1 and (both := _packed(*keys[:2])) is not None:
+        keys[:2] = [both]  # each key costs a sort
+    return np.lexsort(keys[::-1])
+
+
+def _packed(high: NDArray[Any], low: NDArray[Any]) -> NDArray[np.int64] | None:
+    """One key that sorts as two do, if they are whole numbers from 0 and small enough."""
+    if "f" in (high.dtype.kind, low.dtype.kind) or min(high.min(), low.min()) < 0:
+        return None
+    span = int(low.max()) + 1
+    return high.astype(np.int64) * span + low if int(high.max()) < 2**62 // span else None
 
 
 def sorted_by(rows: Rows, *fields: str) -> Rows:

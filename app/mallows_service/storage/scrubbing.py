@@ -35,29 +35,37 @@ class Scrubber:
     def scrub(self) -> None:
         """At once if that is quick, or else as soon as it takes only a small share of the time."""
         self._needs_rewrite = True
-        self._attempt(WHILE_CALLER_WAITS)
+        if not self._attempt(WHILE_CALLER_WAITS):
+            self._postpone()
 
     def close(self) -> None:
         """Do what is still to be done."""
         if self._timer:
-            self._rested_at = 0
-            self._attempt(UNASKED, may_retry=False)
+            self._timer.cancel()
+            self._timer, self._rested_at = None, 0
+            self._attempt(UNASKED)
 
-    def _attempt(self, largest: float, may_retry: bool = True) -> None:
+    def _postpone(self) -> None:
         with self._lock:
-            if self._timer:
-                self._timer.cancel()
-                self._timer = None
-            try:
-                done = time.monotonic() >= self._rested_at and self._work(largest)
-            except UnavailableError as error:
-                log.warning("Erased rows are not yet scrubbed from the file: %s", error)
-                done = False
-            if may_retry and not done:
+            if self._timer is None:
                 wait = max(self._rested_at - time.monotonic(), RETRY_SECONDS)
-                self._timer = threading.Timer(wait, self._attempt, [UNASKED])
+                self._timer = threading.Timer(wait, self._resume)
                 self._timer.daemon = True
                 self._timer.start()
+
+    def _resume(self) -> None:
+        self._timer = None
+        if not self._attempt(UNASKED):
+            self._postpone()
+
+    def _attempt(self, largest: float) -> bool:
+        """Whether all is done."""
+        with self._lock:
+            try:
+                return time.monotonic() >= self._rested_at and self._work(largest)
+            except UnavailableError as error:
+                log.warning("Erased rows are not yet scrubbed from the file: %s", error)
+                return False
 
     def _work(self, largest: float) -> bool:
         with self._connect() as connection:

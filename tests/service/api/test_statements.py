@@ -1,11 +1,12 @@
 import random
+import time
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pytest
 
-from mallows_service.storage.reading import read_snapshot, read_user
-from tests.helpers.calls import get, post, prefer, problem, rank, rate
+from mallows_service.schemas.kinds import KINDS
+from mallows_service.storage.counts import total_rows
+from tests.helpers.calls import get, pick, post, prefer, problem, rank, rate, token_for
 
 
 def stored(client, **query):
@@ -75,7 +76,13 @@ def test_a_bad_row_is_named_and_nothing_is_stored(client):
 
 @pytest.mark.sqlite_only
 def test_impossible_lists_and_comparisons_are_refused(client):
-    for items, cause in [(["a", "a"], "twice"), (["a", None], "top=true"), ([], "at least 1")]:
+    for items, cause in [
+        (["a", "a"], "twice"),
+        (["a", None], "top=true"),
+        ([["a", "b"], "a"], "twice"),
+        ([[]], "at least 1"),
+        ([], "at least 1"),
+    ]:
         reply = client.post("/rankings", json={"rankings": [{"user": "u", "items": items}]})
         assert cause in problem(reply, 422)
     rows = [{"user": "u", "winner": "7", "loser": 7}]
@@ -99,21 +106,58 @@ def test_a_user_has_one_ranking_the_newest(client):
     assert (ranking["user"], ranking["items"], ranking["top"]) == ("ann", ["d", None, "a"], True)
 
 
-def test_removal_takes_only_what_is_named(client):
+@pytest.mark.sqlite_only
+def test_a_list_within_a_ranking_is_a_tier(client):
+    tiers = [["a", "b"], None, "c", ["d", "e"]]
+    assert rank(client, "ann", tiers, top=True, timestamp=1)["stored"] == 1
+    assert rank(client, "ann", [["b", "a"], *tiers[1:]], top=True, timestamp=1)["stored"] == 0
+    assert get(client, "/rankings")["rankings"][0]["items"] == tiers
+    rank(client, "bob", [["a", "b"], "c"])
+    assert get(client, "/preferences/bob")["total"] == 2
+
+
+@pytest.mark.sqlite_only
+def test_a_time_in_the_future_is_taken_as_now(client):
+    for sent in 1, 0:
+        assert rate(client, "ann", {"a": 1}, timestamp="2999-01-01")["stored"] == sent
+        assert rank(client, "ann", "ab", timestamp="2999-01-01")["stored"] == sent
+    assert rate(client, "ann", {"a": 2})["stored"] == 1
+    assert rank(client, "ann", "ba", timestamp=time.time())["stored"] == 1
+    assert stored(client) == {("ann", "a"): 2}
+
+
+@pytest.mark.sqlite_only
+def test_a_token_sends_few_rows_at_a_time(client):
+    rate(client, "bob", dict.fromkeys(range(1001), 1))
+    rows, token = [{"user": "ann", "item": n} for n in range(1001)], token_for(client, "ann")
+    for kind, sent in ("events", rows), ("rankings", [{"user": "ann", "items": [*range(1001)]}]):
+        reply = client.post(f"/{kind}", json={kind: sent}, headers=token)
+        assert "at most 1000" in problem(reply, 422)
+    assert client.post("/events", json={"events": rows[1:]}, headers=token).is_success
+
+
+def test_removal_takes_only_what_is_named(client, database):
     for user in "ann", "bob":
         rate(client, user, {"a": 1, "b": 2})
         prefer(client, user, "ab", "ba", "bc")
         rank(client, user, "abc")
+        pick(client, user, "ab")
     assert "user" in problem(client.delete("/ratings?item=a"), 422)
     assert "itme" in problem(client.delete("/ratings?user=ann&itme=a"), 422)
     assert client.delete("/ratings?user=ann&item=a").json() == {"removed": 1}
     assert client.delete("/comparisons?user=ann&item=a").json() == {"removed": 2}
     assert client.delete("/rankings?user=ann&item=b").json() == {"removed": 1}
+    assert client.delete("/events?user=ann&item=a").json() == {"removed": 1}
     assert get(client, "/rankings", user="ann")["rankings"][0]["items"] == ["a", "c"]
-    assert client.delete("/users/ann").json() == {"removed": 3}
+    assert client.delete("/users/ann").json() == {"removed": 4}
     assert client.delete("/users/ann").json() == {"removed": 0}
     stats = get(client, "/admin/stats")
-    assert [stats[name] for name in ("users", "ratings", "comparisons", "rankings")] == [1, 2, 3, 1]
+    assert [stats[name] for name in ("users", *KINDS)] == [1, 2, 3, 1, 2]
+    for item, rows_left in ("a", 4), ("b", 1), ("c", 0):
+        client.delete(f"/items/{item}")
+        with database.read() as connection:
+            assert total_rows(connection) == rows_left
+    assert get(client, "/admin/stats")["users"] == 0
 
 
 def test_writers_at_once_lose_nothing_and_fail_alone(environment, request):
@@ -131,37 +175,6 @@ def test_writers_at_once_lose_nothing_and_fail_alone(environment, request):
         replies = list(pool.map(write, range(64)))
     assert all("'full' would have more than 200" in problem(r, 422) for r in replies[::8])
     assert get(client, "/admin/stats")["ratings"] == 200 + 8 * 150 + 48
-
-
-def test_one_users_statements_match_the_snapshot(client, database):
-    assert read_snapshot(database).users == []
-    rate(client, "gone", {"q": 1})
-    rate(client, "bob", {"z": 0.1, "a": 2}, timestamp=1.25)
-    prefer(client, "bob", "za", "az", "ma", timestamp=5)
-    rank(client, "bob", ["m", None, "z"], top=True, timestamp=7)
-    rank(client, "ann", "az")
-    client.delete("/users/gone")
-
-    def plain(said):
-        items = np.array(said.items)
-        rated, compared, placed = said.ratings, said.comparisons, said.placements
-        return (
-            sorted(zip(items[rated.item], rated.value, rated.time, strict=True)),
-            list(zip(items[compared.winner], items[compared.loser], strict=True)),
-            sorted(zip(items[placed.item], placed.place, placed.known, strict=True)),
-        )
-
-    snapshot = read_snapshot(database)
-    with database.query() as connection:
-        assert plain(read_user(connection, "nobody")) == ([], [], [])
-        alone = plain(read_user(connection, "bob"))
-    assert snapshot.users == ["ann", "bob"]
-    assert alone == plain(snapshot.of_user(1))
-    assert alone == (
-        [("a", 2, 1.25), ("z", 0.1, 1.25)],
-        [("z", "a"), ("a", "z"), ("m", "a")],
-        [("m", 1, True), ("z", 3, True)],
-    )
 
 
 def test_a_restated_comparison_is_newer_than_those_before_it_in_the_request(client):

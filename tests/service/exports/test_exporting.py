@@ -8,6 +8,7 @@ import pytest
 
 from mallows_service.errors import InvalidError
 from mallows_service.exports.exporting import export_csv
+from mallows_service.schemas.kinds import KINDS
 from mallows_service.settings import Settings
 from mallows_service.storage.migrate import open_database
 from tests.helpers.sample_files import exported, json_lines, load, stored
@@ -29,9 +30,17 @@ def source(tmp_path):
         load(database, json_lines({"item": "bare"}, *items), kind="items")
         people = [{"user": name, "timestamp": TIMES[i % 6]} for i, name in enumerate(IDS)]
         load(database, json_lines(*(p | {"item": p["user"], "rating": -1.234} for p in people)))
-        pairs = [{"winner": "7", "loser": "007"}, {"winner": "007", "loser": "7"}]
-        load(database, json_lines(*(p | q for p in people for q in pairs)), kind="comparisons")
-        lists = [{"items": ["=1+1", None, "7"], "top": True}, {"items": ["NA", "007"]}]
+        pairs = [{"winner": "7", "loser": "007"}] * 2 + [
+            {"winner": "007", "loser": "7", "tie": True}
+        ]
+        voters = [*people, {"user": None}]
+        load(database, json_lines(*(p | q for p in voters for q in pairs)), kind="comparisons")
+        events = [p | {"item": "7", "type": p["user"]} for p in people]
+        load(database, json_lines(*events, *[{"user": "7", "item": "NA"}] * 3), kind="events")
+        lists = [
+            {"items": ["=1+1", None, ["7", "+A1"], None, "NA"], "top": True},
+            {"items": ["NA", "007"]},
+        ]
         rankings = (p | lists[i % 2] for i, p in enumerate(people))
         load(database, json_lines(*rankings), kind="rankings")
         yield database
@@ -47,20 +56,21 @@ def test_round_trip_into_either_database(source, database):
         source, json_lines({"item": " padded ", "title": ""}, {"item": "1.23457E+15"}), kind="items"
     )
     report = load(database, exported(source))
-    assert report.read == report.stored == 5 * len(IDS) + 3
+    assert report.read == report.stored == 7 * len(IDS) + 9
     assert exported(database) == exported(source)
+    assert load(source, exported(source)).unchanged == report.read
     assert sorted(stored(database, "ratings", "user", "item")) == sorted(zip(IDS, IDS, strict=True))
 
 
 @pytest.mark.sqlite_only
 def test_round_trip_through_csv(source, database):
-    for kind in ("items", "ratings", "comparisons", "rankings"):
+    for kind in ("items", *KINDS):
         load(database, as_csv(source, kind), kind=kind)
     assert exported(database) == exported(source)
 
 
 def test_no_cell_is_a_formula(source):
-    texts = [exported(source), *(as_csv(source, k) for k in ("items", "ratings", "rankings"))]
+    texts = [exported(source), *(as_csv(source, k) for k in ("items", *KINDS))]
     readers = [csv.reader(io.StringIO(text, newline="")) for text in texts]
     readers.append(csv.reader(texts[0].split("\n"), delimiter=";"))
     risky = [

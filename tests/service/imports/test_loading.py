@@ -19,6 +19,7 @@ FILES = {
     "ratings": "user,item,rating\na,x,1\na,y,2\nb,x,3\n",
     "comparisons": "user,winner,loser\na,x,y\na,y,x\nb,x,z\n",
     "rankings": "user,x,y,z\na,1,2,3\nb,,1,\nc,3,,1\n",
+    "events": "user,item,type\na,x,view\na,x,view\nb,x,cart\n",
     "items": "item,title\nx,Ex\ny,Why\nz,Zed\n",
 }
 
@@ -122,13 +123,13 @@ def test_files_and_requests_leave_the_same_store(database, monkeypatch):
         items = rng.sample("pqrst", 3)
         own = {
             "ratings": {"item": items[0], "rating": float(rng.randrange(3))},
-            "comparisons": {"winner": items[0], "loser": items[1]},
+            "comparisons": {"winner": items[0], "loser": items[1], "tie": rng.random() < 0.2},
             "events": {"item": items[0], "type": rng.choice(["view", "cart"])},
             "rankings": {"items": items, "top": rng.random() < 0.5},
         }
         return {"user": f"u{rng.randrange(12)}", "timestamp": 10**9 + rng.randrange(4)} | own[kind]
 
-    for kind in list(KINDS)[:3]:
+    for kind in KINDS:
         for size in (8, 100, 100):
             rows = [draw(kind) for _ in range(size)]
             assert load(database, json_lines(*rows), kind=kind).read == size

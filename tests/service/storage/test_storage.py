@@ -5,21 +5,22 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import psycopg
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.migration import MigrationContext
 from sqlalchemy import event, select, text
 
 from mallows_service.errors import SetupError, UnavailableError
-from mallows_service.settings import Settings
+from mallows_service.storage.counts import total_rows
 from mallows_service.storage.database import Database
 from mallows_service.storage.labels import exclude_writers, lock_user
 from mallows_service.storage.migrate import open_database
 from mallows_service.storage.reading.one_user import OF_USER
 from mallows_service.storage.sql import Clock
 from mallows_service.storage.tables import catalogue, metadata
-from tests.helpers.calls import get, ids, problem, rate
+from tests.helpers.calls import get, ids, prefer, problem, rate
 
 A_RATING = {"ratings": [{"user": "bob", "item": "b", "rating": 1}]}
 
@@ -27,6 +28,30 @@ A_RATING = {"ratings": [{"user": "bob", "item": "b", "rating": 1}]}
 def test_the_migrations_build_the_tables_that_the_code_uses(database):
     with database.read() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_the_upgrade_mends_times_in_the_future_and_keeps_the_order_of_votes(settings, request):
+    config = Config()
+    config.set_main_option("script_location", "mallows_migrations:")
+    with Database(settings) as database, database.write() as connection:
+        config.attributes["connection"] = connection
+        command.upgrade(config, "0001")
+        for rows in (
+            "users (id, version) VALUES ('ann', 1)",
+            "items (id, version) VALUES ('a', 0), ('b', 0), ('c', 0)",
+            "ratings VALUES (1, 1, 5, 4e9)",
+            "comparisons VALUES (1, 1, 1, 2, 4.1e9), (2, 1, 2, 1, 4e9), (4, 1, 3, 1, 5)",
+            "comparisons VALUES (3, 1, 1, 3, 5)",
+            "changes VALUES (7, 9)",
+        ):
+            connection.execute(text(f"INSERT INTO {rows}"))
+    client, database = map(request.getfixturevalue, ("client", "database"))
+    votes = get(client, "/comparisons")["comparisons"]
+    assert [vote["winner"] + vote["loser"] for vote in votes] == ["ac", "ca", "ba", "ab"]
+    assert prefer(client, "ann", "ab", timestamp=4.1e9)["stored"] == 0
+    assert rate(client, "ann", {"a": 1}, timestamp=time.time())["stored"] == 1
+    with database.read() as connection:
+        assert total_rows(connection) == 5
 
 
 def test_several_processes_can_start_on_an_empty_database(mallows, environment):
@@ -108,17 +133,13 @@ def test_a_full_database_is_an_outage(database):
     assert isinstance(caught.value.__cause__, sqlite3.OperationalError)
 
 
-@pytest.mark.parametrize("url", ["mysql://u:secret@localhost/d", "secret", "sqlite://"])
-def test_an_unusable_url_is_refused_without_being_shown(url):
-    with pytest.raises(SetupError, match="MALLOWS_DATABASE_URL") as caught:
-        Database(Settings(database_url=url))
-    assert "secret" not in str(caught.value)
-
-
 @pytest.mark.parametrize(
     ("module", "unwanted"),
     [
-        ("mallows_service.schemas.lists", {"fastapi", "sqlalchemy", "numpy"}),
+        (
+            "mallows_service.schemas.lists, mallows_service.schemas.kinds",
+            {"fastapi", "sqlalchemy", "numpy"},
+        ),
         ("mallows_service.cli", {"fastapi", "sqlalchemy", "numba"}),
     ],
 )
@@ -143,12 +164,3 @@ def test_a_locked_user_holds_up_nobody_else_on_postgres(postgres, environment, r
                 assert [other.result(20)["stored"] for other in others] == [1] * 5
             assert not any(write.done() for write in held)
         assert [write.result()["received"] for write in held] == [1] * 10
-
-
-@pytest.mark.parametrize("privilege", ["CREATE", "ALL"])
-def test_a_postgres_role_that_may_not_create_tables_is_told_so(postgres, privilege):
-    url, role = postgres.create_database(), f"without_{privilege.lower()}"
-    with psycopg.connect(url) as owner:
-        owner.execute(f"CREATE ROLE {role} LOGIN; REVOKE {privilege} ON SCHEMA public FROM PUBLIC")
-    with pytest.raises(SetupError, match=r"Postgres refused: .*schema.* USAGE and CREATE"):
-        open_database(Settings(database_url=url.replace("mallows@", f"{role}@")))

@@ -9,7 +9,7 @@ from mallows_service.api.routing import caller_of, database_of, guarded_router, 
 from mallows_service.errors import InvalidError
 from mallows_service.schemas.fields import Reply
 from mallows_service.schemas.kinds import KINDS, Kind
-from mallows_service.schemas.statements import Removal, Removed, Selection, Stored
+from mallows_service.schemas.statements import Removed, Selection, Stored
 from mallows_service.storage.listing import list_statements
 from mallows_service.storage.removal import remove_statements
 from mallows_service.storage.writing import Submission
@@ -20,14 +20,17 @@ router = guarded_router(Role.USER, "statements")
 
 
 def _add_routes(kind: Kind) -> None:
-    path, body_type = f"/{kind.name}", kind.batch
+    path = f"/{kind.name}"
+    # FastAPI reads the annotations when a route is added, so they may depend on the kind.
+    batch: Any = kind.batch
+    removal: Any = Annotated[kind.removal, Query()]
 
     @router.post(
         path,
         name=f"add_{kind.name}",
         description=f"Store {kind.name}, all or none. {kind.rule} Unknown items are created.",
     )
-    async def add(request: Request, body: body_type) -> Stored:  # type: ignore[valid-type]
+    async def add(request: Request, body: batch) -> Stored:
         return await _store(request, kind, getattr(body, kind.name))
 
     @router.get(path, name=f"list_{kind.name}", response_model=kind.page)
@@ -41,7 +44,7 @@ def _add_routes(kind: Kind) -> None:
         name=f"delete_{kind.name}",
         description=f"Remove the user's {kind.name}, or only what they say about one item.",
     )
-    async def delete(request: Request, which: Annotated[Removal, Query()]) -> Removed:
+    async def delete(request: Request, which: removal) -> Removed:
         caller_of(request).require_user(which.user)
         removed = await writer_of(request).run(remove_statements, [kind], which.user, which.item)
         return Removed(removed=removed)

@@ -21,10 +21,7 @@ def number_places(batch: Batch, numbering: Numbering, draft: ReportDraft) -> Row
     cells = batch.columns
     if "rank" in cells:
         places = {**cells, "place": cells["rank"], "line": batch.lines}
-        rows = numbering.filled(STAGED, places, len(batch.lines))
-        for line in rows["line"][rows["place"] == 0].tolist():
-            draft.reject("rankings", line, "the rank is missing")
-        return rows[rows["place"] > 0]
+        return numbering.filled(STAGED, places, len(batch.lines))
     tops = cells.get("top") or [None] * len(batch.lines)
     lists: list[list[Any]] = [
         ranking if _is_usable(ranking, top, line, draft) else []

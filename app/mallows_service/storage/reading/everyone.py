@@ -71,7 +71,7 @@ def read_everyone(database: Database) -> Iterator[Statements]:
 
 
 def read_contents(connection: Connection) -> dict[str, Content]:
-    rows = connection.execute(select(items.c.id, items.c.title, items.c.tags))
+    rows = connection.execute(select(items.c.id, items.c.title, items.c.tags)).all()
     return {item: Content(title, tags) for item, title, tags in rows}
 
 

@@ -48,7 +48,7 @@ def _newest(connection: Connection, name: str, keys: list[int], after: float, li
     """One kind's newest rows, oldest first. No user may crowd the others out."""
     query = _newest_of_users(connection.dialect.name, name)
     rows = fetch(connection, query, keys=listed(keys), after=after, most=limit)
-    if len(rows) == limit and (crowding := copy_numbers(rows, "user_key") > limit // 4).any():
+    if len(rows) == limit and (crowding := copy_numbers(rows, "user_key") >= limit / 4).any():
         busy = np.unique(rows["user_key"][crowding])
         others = np.setdiff1d(keys, busy).tolist()
         kept = rows[np.isin(rows["user_key"], busy) & ~crowding]
