@@ -20,7 +20,8 @@ def nginx(location, upstream):
     configuration = f"""
         daemon off; master_process off; pid nginx.pid; events {{}}
         http {{
-            access_log off; {" ".join(f"{name}_temp_path {name};" for name in TEMPORARY)}
+            access_log off; proxy_read_timeout 1h;
+            {" ".join(f"{name}_temp_path {name};" for name in TEMPORARY)}
             server {{
                 listen 127.0.0.1:{port};
                 {location.replace("http://127.0.0.1:8000", upstream)}

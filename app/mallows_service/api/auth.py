@@ -9,7 +9,8 @@ from typing import Self
 
 import jwt
 
-from mallows_service.errors import ForbiddenError, UnauthorizedError, UnavailableError
+from mallows_service.errors import ForbiddenError, InvalidError, UnauthorizedError, UnavailableError
+from mallows_service.schemas.limits import MAX_TOKEN_PAGE
 from mallows_service.storage.database import Database
 from mallows_service.storage.keys import TOKEN_SECRET, digest, read_secrets
 
@@ -45,6 +46,10 @@ class Caller:
     def require_user(self, *users: str | None) -> None:
         if self.is_visitor and any(user != self.user for user in users):
             raise ForbiddenError(f"this token opens only the data of user {self.user!r}")
+
+    def require_page(self, n: int) -> None:
+        if self.is_visitor and n > MAX_TOKEN_PAGE:
+            raise InvalidError(f"n: a user token may ask for at most {MAX_TOKEN_PAGE} entries")
 
 
 class Credentials:

@@ -13,7 +13,7 @@ MAX_RANKING_LENGTH = 50_000
 MAX_PAGE = 10_000
 """Entries in one reply."""
 MAX_TOKEN_PAGE = 1_000
-"""Of a list that a user token asks for."""
+"""Entries in a reply to a user token."""
 MAX_FILTER = 10_000
 """Values of one filter."""
 MAX_CONDITIONS = 20

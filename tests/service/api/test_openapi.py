@@ -1,5 +1,4 @@
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -31,6 +30,12 @@ def test_operations_have_clean_ids_and_document_their_errors(client):
             assert status <= "400" or list(response["content"]) == ["application/problem+json"]
 
 
+def example_of(schema):
+    fields = schema["properties"].items()
+    by_field = {name: field["examples"][0] for name, field in fields if "examples" in field}
+    return schema.get("examples", [by_field])[0]
+
+
 @pytest.mark.sqlite_only
 def test_every_body_has_an_example_that_works(client):
     document = get(client, "/openapi.json")
@@ -38,14 +43,11 @@ def test_every_body_has_an_example_that_works(client):
     for name, example in BODIES.items():
         validate(document | schemas[name], example)
     for path, operations in document["paths"].items():
-        content = operations.get("post", {}).get("requestBody", {}).get("content", {})
-        if "application/json" in content:
-            schema = schemas[re.search(r"schemas/(\w+)", str(content))[1]]
-            fields = schema["properties"].items()
-            by_field = {name: field["examples"][0] for name, field in fields if "examples" in field}
-            [example] = schema.get("examples", [by_field])
-            assert example
-            assert client.post(path, json=example).is_success, path
+        for method, operation in operations.items():
+            if body := operation.get("requestBody", {}).get("content", {}).get("application/json"):
+                example = example_of(schemas[body["schema"]["$ref"].rpartition("/")[2]])
+                assert example
+                assert client.request(method, path, json=example).is_success, path
 
 
 @pytest.mark.sqlite_only

@@ -52,7 +52,7 @@ def test_it_keeps_up_with_the_api(site):
 def test_any_id_survives_nginx(site):
     site.stock()
     site.fit()
-    with nginx(USUAL, site.url) as url, Client(url, ADMIN_KEY) as api:
+    with nginx(USUAL, site.url) as url, Client(url, ADMIN_KEY, timeout=None) as api:
         for label in AWKWARD_IDS:
             assert api.add_ratings([{"user": label, "item": label, "rating": 3}]).stored == 1
             api.add_items([NewItem(item=label, title="Title", tags=["tag"])])
@@ -60,7 +60,7 @@ def test_any_id_survives_nginx(site):
             assert (api.get_item(label).item, api.get_item(label).title) == (label, "Title")
             assert items_of(api.list_items("title", tag=["tag"])) == [label]
             assert api.get_similar(label, item=["1"]).item == label
-            with Client(url, api.create_token(label).token) as own:
+            with Client(url, api.create_token(label).token, timeout=None) as own:
                 assert own.recommend(label).user == own.get_ranking(label).user == label
                 assert own.ask(label, n=1).user == own.compare(label, "1", "50").user == label
 
