@@ -49,36 +49,40 @@ def rows_like(
 ) -> Rows:
     """What agrees with these distinct rows in the named columns: `user_key`, and the next of an
     index. It takes one look-up a row, however much their users have stored."""
+    name = table.name
+    if "origin" in names:  # its index is partial, and SQLite would rather scan the user's rows
+        where += " AND origin <> 0"
+        name += f" INDEXED BY ix_{name}_origin" if connection.dialect.name == "sqlite" else ""
     if len(rows) > ROWS_A_STATEMENT:  # most users of an import have nothing stored
-        rows = rows[np.isin(rows["user_key"], _users_with_rows(connection, table, rows, where))]
+        rows = rows[np.isin(rows["user_key"], _users_with_rows(connection, name, rows, where))]
     dtype = row_type(table)
     if not len(rows):
         return np.empty(0, dtype)
     columns = ", ".join(dtype.names or ())
-    agree = " AND ".join(f"{name} = given.column{at}" for at, name in enumerate(names, 1))
+    agree = " AND ".join(f"{column} = given.column{at}" for at, column in enumerate(names, 1))
     # CROSS JOIN and OFFSET keep each planner from scanning the table instead.
     if connection.dialect.name == "sqlite":
         cursor, found = connection.connection.cursor(), list[Any]()
         for marks, values in _as_values(rows, names):
-            source = f"(VALUES {marks}) AS given CROSS JOIN {table.name}"
+            source = f"(VALUES {marks}) AS given CROSS JOIN {name}"
             cursor.execute(f"SELECT {columns} FROM {source} WHERE {agree} AND {where}", values)
             found += cursor.fetchall()
     else:
         source, arrays = _as_arrays(rows, names)
-        look_up = f"SELECT {columns} FROM {table.name} WHERE {agree} AND {where} OFFSET 0"
+        look_up = f"SELECT {columns} FROM {name} WHERE {agree} AND {where} OFFSET 0"
         cursor = connection.connection.cursor(binary=True)
         cursor.execute(f"SELECT {columns} FROM {source}, LATERAL ({look_up}) AS found", arrays)
         found = list(cursor.fetchall())
     return np.fromiter(found, dtype, len(found))
 
 
-def _users_with_rows(connection: Connection, table: Table, rows: Rows, where: str) -> list[int]:
+def _users_with_rows(connection: Connection, table: str, rows: Rows, where: str) -> list[int]:
     keys = listed(np.unique(rows["user_key"]).tolist())
     if connection.dialect.name == "sqlite":
         source = "(SELECT value AS given FROM json_each(?))"
     else:
         source = "(SELECT json_array_elements_text(%s)::bigint AS given) AS keys"
-    first = f"SELECT 1 FROM {table.name} WHERE user_key = given AND {where} LIMIT 1"
+    first = f"SELECT 1 FROM {table} WHERE user_key = given AND {where} LIMIT 1"
     query = f"SELECT given FROM {source} WHERE ({first}) IS NOT NULL"
     return list(connection.exec_driver_sql(query, (keys,)).scalars().all())
 

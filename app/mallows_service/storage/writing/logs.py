@@ -18,7 +18,7 @@ from mallows_service.storage.rows import (
     order_by,
     pair_off,
 )
-from mallows_service.storage.tables import comparisons, events
+from mallows_service.storage.tables import LABELS, comparisons, events, items
 from mallows_service.storage.writing.outcomes import (
     REPEATED,
     REPLACED,
@@ -27,12 +27,12 @@ from mallows_service.storage.writing.outcomes import (
     Occasion,
     Outcomes,
 )
-from mallows_service.storage.writing.renewal import to_renew
+from mallows_service.storage.writing.renewal import VOTE, to_renew
 
 EVENT = ("user_key", "item_key", "type_key")
-VOTE = ("user_key", "winner_key", "loser_key", "tie")
 MOMENT = ("user_key", "timestamp")
 TICK = 1e-6
+FEW = 100
 
 
 def merge_events(connection: Connection, rows: Rows, occasion: Occasion) -> Outcomes:
@@ -94,8 +94,8 @@ def _stored_before(
     by_origin = distinct(claims[claiming], "user_key", "origin")
     found = (
         rows_like(connection, table, distinct(new, *MOMENT), *MOMENT),
-        rows_like(connection, table, by_origin, "user_key", "origin", where="origin <> 0"),
-        rows_like(connection, table, distinct(said[loose], "user_key"), "user_key"),
+        rows_like(connection, table, by_origin, "user_key", "origin"),
+        _of_any_time(connection, table, said[loose]),
     )
     partners = np.full(len(said), -1)
     if not any(map(len, found)):
@@ -107,6 +107,16 @@ def _stored_before(
         paired = pair_off(claims[waiting], stored[free], [*content, *known_by])
         partners[waiting[paired >= 0]] = free[paired[paired >= 0]]
     return stored, partners
+
+
+def _of_any_time(connection: Connection, table: Table, rows: Rows) -> Rows:
+    """The stored rows of these users. If there are few rows, only those about their items."""
+    where = "true"
+    if 0 < len(rows) <= FEW:
+        columns = [c.name for c in table.c if LABELS.get(c.name) is items]
+        keys = ",".join(str(key) for name in columns for key in rows[name].tolist())
+        where = f"({' OR '.join(f'{name} IN ({keys})' for name in columns)})"
+    return rows_like(connection, table, distinct(rows, "user_key"), "user_key", where=where)
 
 
 def _append(connection: Connection, table: Table, rows: Rows, stored: Rows) -> None:

@@ -18,7 +18,7 @@ Age = tuple[float, float]
 """The time and the position. The greater is the newer."""
 
 NEVER: Age = (-math.inf, -math.inf)
-VOTE = ["user_key", "winner_key", "loser_key", "tie"]
+VOTE = ("user_key", "winner_key", "loser_key", "tie")
 
 
 def to_renew(
@@ -34,10 +34,14 @@ def to_renew(
         return renewed
     untimed = np.isnan(said["timestamp"])
     assessed = _last_assessed(connection, said[repeats & untimed]) if occasion.live else {}
+    theirs = np.flatnonzero(np.isin(stored["user_key"], said["user_key"]))
+    if not assessed and np.array_equal(partners, theirs):  # all of it again, in the same order
+        return renewed
+
     ages = stored[["timestamp", "position"]].tolist()
-    stored_votes, votes = stored[VOTE].tolist(), said[VOTE].tolist()
+    stored_votes, votes = stored[list(VOTE)].tolist(), said[list(VOTE)].tolist()
     times = np.fmin(said["timestamp"], occasion.now).tolist()
-    others = np.delete(np.arange(len(stored)), partners[repeats]).tolist()
+    others = np.setdiff1d(theirs, partners).tolist()
     history = [(ages[at][0], -1, at) for at in others]
     history += zip(times, range(len(said)), partners.tolist(), strict=True)
 
