@@ -8,6 +8,7 @@ Times include start-up. Memory is the peak over the process and its children.
 import argparse
 import gzip
 import shutil
+import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -25,6 +26,12 @@ from tests.helpers.processes import Command, Server, start_fit, wait_for_fit
 
 HEADERS = ["Database", "Job", "Rows", "Seconds", "CPU s", "Rows/s", "MB", "Target", ""]
 BULK_TARGET = "≥ 100,000 rows/s, ≤ 1 GB"
+READ_FOR_A_FIT = """
+from mallows_service.settings import load_settings
+from mallows_service.storage.database import Database
+from mallows_service.storage.reading import read_snapshot
+read_snapshot(Database(load_settings()))
+"""
 
 
 def ratings(rows):
@@ -58,10 +65,10 @@ def empty_store(postgres=None):
             postgres.drop_database(environment["MALLOWS_DATABASE_URL"])
 
 
-def run(environment, *arguments):
+def run(environment, *arguments, **options):
     """The command's seconds, CPU seconds (the database server's not among them) and peak MB."""
     start, before, peak = time.perf_counter(), psutil.Process().cpu_times(), 0
-    with Command(environment, *arguments) as command:
+    with Command(environment, *arguments, **options) as command:
         while command.process.poll() is None:
             with suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
                 family = [command.process, *command.process.children(recursive=True)]
@@ -87,6 +94,10 @@ def commands(name, postgres, movielens, large, rows):
         yield row(name, "Import", rows, run(store, "import", large), BULK_TARGET)
         yield row(name, "The same again", rows, run(store, "import", large), BULK_TARGET)
         yield row(name, "Export", rows, run(store, "export", backup))
+        yield row(
+            name, "Read for a fit", rows, run(store, "-c", READ_FOR_A_FIT, program=sys.executable)
+        )
+        yield row(name, "Back up", rows, run(store, "backup", large.with_name("backup.db")))
     with empty_store(postgres) as store:
         yield row(name, "Import the export", rows, run(store, "import", backup), BULK_TARGET)
 
@@ -140,6 +151,7 @@ def other_files(folder, rows):
     for style in ("%Y-%m-%dT%H:%M:%SZ", "%d.%m.%Y %H:%M:%S"):
         dated = frame.assign(timestamp=times.dt.strftime(style))
         yield "ratings", f"times as `{style}`", rows, write_csv(dated, path)
+    yield "events", "CSV", rows, write_csv(frame.rename(columns={"rating": "type"}), path)
     pairs = frame.rename(columns={"movieId": "winner"}).assign(loser=frame.movieId + 1)
     yield "comparisons", "CSV", rows, write_csv(pairs, path)
     ranks = np.random.default_rng(0).random((rows // 10, 10)).argsort() + 1

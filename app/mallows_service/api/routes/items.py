@@ -52,6 +52,7 @@ def list_items(
     request: Request, q: Words = "", tag: Tags = (), n: PageSize = 100, offset: Offset = 0
 ) -> ItemPage:
     """Search or list the items. A user token does not see hidden ones."""
+    caller_of(request).require_page(n)
     catalogue = replies_of(request).view.catalogue()
     found = catalogue.search(q, tag, hidden_too=not caller_of(request).is_visitor)
     page = [Item.model_validate(catalogue.entries[at]._asdict()) for at in found[offset:][:n]]

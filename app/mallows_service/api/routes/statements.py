@@ -36,6 +36,7 @@ def _add_routes(kind: Kind) -> None:
     @router.get(path, name=f"list_{kind.name}", response_model=kind.page)
     def list_(request: Request, selection: Annotated[Selection, Query()]) -> Reply:
         caller_of(request).require_user(selection.user)
+        caller_of(request).require_page(selection.n)
         with database_of(request).read() as connection:
             return list_statements(connection, kind, selection)
 
