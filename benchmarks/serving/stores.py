@@ -36,12 +36,12 @@ def simulated(users, items, count):
     with tempfile.TemporaryDirectory() as folder:
         for kind, columns in frames.items():
             pd.DataFrame(columns).to_csv(path := Path(folder, f"{kind}.csv"), index=False)
-            yield kind, path
+            yield kind, path, *["--attributes", "price,stock,family"] * (kind == "items")
 
 
 @contextmanager
 def serving(postgres, files):
-    """One API process and its worker, on a new store that holds these (kind, path) files."""
+    """One API process and its worker, on a new store that holds these (kind, path, *flags) files."""
     with tempfile.TemporaryDirectory(prefix="mallows-serving-") as folder:
         environment = {
             "MALLOWS_DATA_DIR": folder,
@@ -49,8 +49,8 @@ def serving(postgres, files):
             "MALLOWS_ADMIN_KEY": "admin-key-for-benchmarks",
             "MALLOWS_AUTO_REFIT": "false",
         }
-        for kind, path in files:
-            command = [MALLOWS, "import", path, "--kind", kind]
+        for kind, path, *flags in files:
+            command = [MALLOWS, "import", path, "--kind", kind, *flags]
             subprocess.run(command, env=os.environ | environment, check=True, capture_output=True)
         with Server(environment) as server:
             server.environment = environment

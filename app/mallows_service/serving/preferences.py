@@ -19,14 +19,14 @@ def preferences(
     combined = combine(said if said.users else Statements([user], []), mistakes=mistakes)
     total, pairs = combined.pairs(page.offset, page.n)
     shown, votes = slice(page.offset, page.offset + page.n), combined.table.vote
-    overruled = combined.overruled()
+    overruled = combined.overruled(page.offset, page.n)
     return lists.Preferences(
         fit=fit.id if fit else None,
         user=user,
         preferences=[lists.Preference(winner=str(a), loser=str(b)) for a, b in pairs],
         total=total,
-        overruled=[_described(statement) for statement in overruled[shown]],
-        total_overruled=len(overruled),
+        overruled=[_described(statement) for statement in overruled],
+        total_overruled=combined.count_overruled(),
         votes=[
             lists.Votes(a=said.items[a], b=said.items[b], for_a=for_a, for_b=for_b, ties=ties)
             for a, b, for_a, for_b, ties in votes[shown].tolist()
