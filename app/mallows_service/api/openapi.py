@@ -48,6 +48,20 @@ def describe_body(model: type[BaseModel]) -> Json:
     }
 
 
+def describe_query(model: type[BaseModel]) -> list[Json]:
+    schema = model.model_json_schema()
+    return [
+        {
+            "name": name,
+            "in": "query",
+            "required": name in schema.get("required", ()),
+            "description": field.get("description", ""),
+            "schema": {key: value for key, value in field.items() if value is not None},
+        }
+        for name, field in schema["properties"].items()
+    ]
+
+
 class Api(FastAPI):
     def openapi(self) -> Json:
         document = super().openapi()  # the same one at each call

@@ -1,7 +1,7 @@
 """The rules that every query follows: nothing in it is ignored, and it may carry the path's id."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 from urllib.parse import urlencode
 
@@ -9,6 +9,7 @@ from fastapi import Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.openapi.utils import get_openapi
 from fastapi.routing import APIRoute
+from pydantic import BaseModel, ValidationError
 
 from mallows_service.schemas.fields import ID_IN_QUERY, ID_PLACEHOLDER
 
@@ -62,6 +63,24 @@ def check_query(request: Request, known: Mapping[str, bool]) -> None:
         else:
             continue
         raise RequestValidationError([{"type": "query", "loc": ("query", name), "msg": message}])
+
+
+def query_reader(schema: type[BaseModel]) -> Callable[[Request], Awaitable[BaseModel]]:
+    """FastAPI would inspect the type of every field at every request, which takes half a ms."""
+    fields = schema.model_json_schema()["properties"]
+    repeatable = {name for name, field in fields.items() if _is_list(field)}
+
+    async def read_query(request: Request) -> BaseModel:
+        given = request.query_params
+        try:
+            return schema.model_validate(
+                {name: given.getlist(name) if name in repeatable else given[name] for name in given}
+            )
+        except ValidationError as error:
+            errors = [{**e, "loc": ("query", *e["loc"])} for e in error.errors(include_input=False)]
+            raise RequestValidationError(errors) from None
+
+    return read_query
 
 
 def _is_list(schema: Mapping[str, Any]) -> bool:

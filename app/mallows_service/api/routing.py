@@ -10,9 +10,15 @@ from fastapi.routing import APIRoute
 
 from mallows_service.api.auth import Caller, Role
 from mallows_service.api.body import body_reader
-from mallows_service.api.openapi import describe_body, describe_security
+from mallows_service.api.openapi import describe_body, describe_query, describe_security
 from mallows_service.api.problems import documented
-from mallows_service.api.query import ID_PARAMETER, check_query, parameters_of, with_id_in_path
+from mallows_service.api.query import (
+    ID_PARAMETER,
+    check_query,
+    parameters_of,
+    query_reader,
+    with_id_in_path,
+)
 from mallows_service.api.replies import Replies
 from mallows_service.api.writer import Writer
 from mallows_service.errors import (
@@ -33,7 +39,7 @@ ID_IN_PATH = re.compile(r"{(\w+):id}$")
 
 
 class GuardedRoute(APIRoute):
-    """The endpoint's parameter `body`, if it has one, gets the JSON body as the annotated model.
+    """The endpoint's parameters `query` and `body`, if it has them, get those as their models.
 
     If the path ends in `{user:id}`, a token opens the route only for its own user.
     """
@@ -45,6 +51,9 @@ class GuardedRoute(APIRoute):
         self._id_name = found[1] if (found := ID_IN_PATH.search(path)) else None
         if self._id_name:
             described["parameters"] = [ID_PARAMETER]
+        if schema := get_type_hints(endpoint).get("query"):
+            endpoint.__annotations__["query"] = Annotated[schema, Depends(query_reader(schema))]
+            described["parameters"] = describe_query(schema) + described.get("parameters", [])
         if schema := get_type_hints(endpoint).get("body"):
             endpoint.__annotations__["body"] = Annotated[schema, Depends(body_reader(schema))]
             described |= describe_body(schema)

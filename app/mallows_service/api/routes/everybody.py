@@ -3,10 +3,9 @@
 import threading
 from collections.abc import Generator
 from itertools import chain
-from typing import Annotated
 
 from anyio import CancelScope, to_thread
-from fastapi import Query, Request
+from fastapi import Request
 from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
@@ -45,9 +44,9 @@ class JsonLines(StreamingResponse):
 @router.get(
     "/recommendations", response_class=JsonLines, responses={200: {"model": lists.Recommendations}}
 )
-def recommend_all(request: Request, options: Annotated[RecommendOptions, Query()]) -> JsonLines:
+def recommend_all(request: Request, query: RecommendOptions) -> JsonLines:
     """Every user's list, a JSON line each, in no set order. If it fails, the connection breaks."""
-    return JsonLines(_in_turn(everybodys_lists(database_of(request), options)))
+    return JsonLines(_in_turn(everybodys_lists(database_of(request), query)))
 
 
 def _in_turn(blocks: Generator[bytes]) -> Generator[bytes]:

@@ -1,8 +1,8 @@
 """What the active fit says."""
 
-from typing import Annotated, TypeVar
+from typing import TypeVar
 
-from fastapi import Query, Request, Response
+from fastapi import Request, Response
 
 from mallows.data.statements import Statements
 from mallows_service.api.auth import Role
@@ -10,7 +10,18 @@ from mallows_service.api.parameters import ItemInPath, UserInPath
 from mallows_service.api.problems import documented
 from mallows_service.api.routing import caller_of, database_of, guarded_router, replies_of
 from mallows_service.errors import ConflictError, InvalidError, NotFoundError
-from mallows_service.schemas import list_options, lists
+from mallows_service.schemas import lists
+from mallows_service.schemas.list_options import (
+    AskOptions,
+    ConsensusOptions,
+    Filters,
+    Page,
+    Pair,
+    PreferencesPage,
+    RecommendOptions,
+    SimilarOptions,
+    TrendingOptions,
+)
 from mallows_service.serving import answers
 from mallows_service.serving.listable_items import ListableItems
 from mallows_service.serving.preferences import preferences
@@ -18,24 +29,22 @@ from mallows_service.serving.visitors import statements_in
 
 router = guarded_router(Role.USER, "lists")
 
-Options = TypeVar("Options", bound=list_options.Filters)
+Options = TypeVar("Options", bound=Filters)
 
-RecommendQuery = Annotated[list_options.RecommendOptions, Query()]
-AskQuery = Annotated[list_options.AskOptions, Query()]
 NO_SUCH_ITEM = documented(NotFoundError)
 
 
 @router.get("/recommend/{user:id}", response_model=lists.Recommendations)
-async def recommend(request: Request, user: UserInPath, options: RecommendQuery) -> Response:
+async def recommend(request: Request, user: UserInPath, query: RecommendOptions) -> Response:
     """Items that the user has not assessed, the best first. A stranger gets what is trending."""
     return await replies_of(request).compute(
-        request, lambda listable, said: answers.recommend(listable, user, [said], options), options
+        request, lambda listable, said: answers.recommend(listable, user, [said], query), query
     )
 
 
 @router.post("/recommend", response_model=lists.Recommendations)
 async def recommend_for(
-    request: Request, body: lists.RecommendRequest, query: RecommendQuery
+    request: Request, body: lists.RecommendRequest, query: RecommendOptions
 ) -> Response:
     """The same for a visitor, a user with a cart, or a group. The body overrides the query."""
     caller_of(request).require_user(*body.users)
@@ -51,57 +60,49 @@ async def recommend_for(
 
 
 @router.get("/trending", response_model=lists.Trending)
-async def get_trending(
-    request: Request, options: Annotated[list_options.TrendingOptions, Query()]
-) -> Response:
+async def get_trending(request: Request, query: TrendingOptions) -> Response:
     """What is picked most just now. It needs no fit, and follows new rows within seconds."""
     return await replies_of(request).compute(
-        request, lambda listable, _: answers.trending(listable, options), options
+        request, lambda listable, _: answers.trending(listable, query), query
     )
 
 
 @router.get("/similar/{item:id}", response_model=lists.Similar, responses=NO_SUCH_ITEM)
-async def get_similar(
-    request: Request, item: ItemInPath, options: Annotated[list_options.SimilarOptions, Query()]
-) -> Response:
+async def get_similar(request: Request, item: ItemInPath, query: SimilarOptions) -> Response:
     """Items that are picked with this one, or described like it. There are none before a fit."""
     hidden_too = _sees_hidden(request)
     return await replies_of(request).compute(
-        request, lambda listable, _: answers.similar(listable, item, options, hidden_too), options
+        request, lambda listable, _: answers.similar(listable, item, query, hidden_too), query
     )
 
 
 @router.get("/ranking/{user:id}", response_model=lists.UserRanking)
-async def get_ranking(
-    request: Request, user: UserInPath, page: Annotated[list_options.Page, Query()]
-) -> Response:
+async def get_ranking(request: Request, user: UserInPath, query: Page) -> Response:
     """The user's pure CP ranking, with the items that they assessed left in."""
     return await replies_of(request).compute(
-        request, lambda listable, said: answers.ranking(listable, user, said, page), page
+        request, lambda listable, said: answers.ranking(listable, user, said, query), query
     )
 
 
 @router.get("/compare/{user:id}", response_model=lists.Probability, responses=NO_SUCH_ITEM)
-async def compare(
-    request: Request, user: UserInPath, pair: Annotated[list_options.Pair, Query()]
-) -> Response:
+async def compare(request: Request, user: UserInPath, query: Pair) -> Response:
     """The probability that the user ranks item a above item b."""
     hidden_too = _sees_hidden(request)
     return await replies_of(request).compute(
-        request, lambda listable, said: answers.compare(listable, user, said, pair, hidden_too)
+        request, lambda listable, said: answers.compare(listable, user, said, query, hidden_too)
     )
 
 
 @router.get("/ask/{user:id}", response_model=lists.Questions)
-async def ask(request: Request, user: UserInPath, options: AskQuery) -> Response:
+async def ask(request: Request, user: UserInPath, query: AskOptions) -> Response:
     """The comparisons that would teach the most, among items that the user is likely to know."""
     return await replies_of(request).compute(
-        request, lambda listable, said: answers.ask(listable, user, said, options), options
+        request, lambda listable, said: answers.ask(listable, user, said, query), query
     )
 
 
 @router.post("/ask", response_model=lists.Questions)
-async def ask_for(request: Request, body: lists.AskRequest, query: AskQuery) -> Response:
+async def ask_for(request: Request, body: lists.AskRequest, query: AskOptions) -> Response:
     """The same for a visitor. The body overrides the query."""
     options = _overridden(query, body)
 
@@ -114,28 +115,24 @@ async def ask_for(request: Request, body: lists.AskRequest, query: AskQuery) -> 
 @router.get(
     "/consensus", response_model=lists.Consensus, responses=documented(NotFoundError, ConflictError)
 )
-async def get_consensus(
-    request: Request, options: Annotated[list_options.ConsensusOptions, Query()]
-) -> Response:
+async def get_consensus(request: Request, query: ConsensusOptions) -> Response:
     """Each cluster's weight, α and CP consensus, and the rate of mistakes."""
     replies = replies_of(request)
 
     def answer(listable: ListableItems, _: object) -> lists.Consensus:
-        if options.fit is not None and options.fit != listable.fit_id:
+        if query.fit is not None and query.fit != listable.fit_id:
             caller_of(request).require(Role.API)  # loading a fit is no work for a token to order
-            listable = replies.view.stored_fit(options.fit)
-        return answers.consensus(listable, options)
+            listable = replies.view.stored_fit(query.fit)
+        return answers.consensus(listable, query)
 
-    return await replies.compute(request, answer, options)
+    return await replies.compute(request, answer, query)
 
 
 @router.get("/preferences/{user:id}", response_model=lists.Preferences)
-async def get_preferences(
-    request: Request, user: UserInPath, page: Annotated[list_options.PreferencesPage, Query()]
-) -> Response:
+async def get_preferences(request: Request, user: UserInPath, query: PreferencesPage) -> Response:
     """The pairwise preferences that the user's statements imply, and what was overruled."""
     return await replies_of(request).compute(
-        request, lambda listable, said: preferences(listable.fit, user, said, page)
+        request, lambda listable, said: preferences(listable.fit, user, said, query)
     )
 
 
