@@ -77,7 +77,7 @@ def new_items(server):
 def costly_requests(server, items):
     """The heaviest user's token asks for as much as the limits allow."""
     token = server.http.post("/tokens", json={"user": HEAVY_USER}).json()["token"]
-    page = {"n": limits.MAX_TOKEN_PAGE, "offset": items - 2 * limits.MAX_TOKEN_PAGE}
+    page = {"n": limits.MAX_TOKEN_PAGE, "offset": min(items - 4000, limits.MAX_TOKEN_OFFSET)}
     filters = {
         "exclude": [*range(0, items, items // limits.MAX_FILTER * 2)],
         "exclude_tag": [*range(limits.MAX_FILTER)],
@@ -94,6 +94,12 @@ def costly_requests(server, items):
         ("a long cart", "/recommend", None, own | said | page),
         ("/ask", "/ask", None, said | {"n": limits.MAX_QUESTIONS}),
         ("/ranking", f"/ranking/{HEAVY_USER}", page, None),
+        (
+            "candidates",
+            f"/ranking/{HEAVY_USER}",
+            {"item": [*range(7, items, items // 50)], "n": 50},
+            None,
+        ),
         ("/preferences", f"/preferences/{HEAVY_USER}", {"n": 10_000, "offset": 10**6}, None),
         ("/similar", "/similar/1", {"n": page["n"], "variety": 1}, None),
         ("/trending", "/trending", page | {"variety": 1}, None),
@@ -102,7 +108,6 @@ def costly_requests(server, items):
         method = "POST" if body else "GET"
         reply = server.http.request(method, path, params=query, json=body, headers=headers)
         worst = max(worst, (reply.raise_for_status().elapsed.total_seconds(), what))
-        time.sleep(0.5)  # or the token would run out of its share of the server's time
     yield "A token's costliest request, s", "{:.2f} ({})".format(*worst), "≤ 1"
 
 

@@ -48,6 +48,7 @@ def serving(postgres, files):
             "MALLOWS_DATABASE_URL": postgres.create_database() if postgres else "",
             "MALLOWS_ADMIN_KEY": "admin-key-for-benchmarks",
             "MALLOWS_AUTO_REFIT": "false",
+            "MALLOWS_TOKEN_RATE": "0",
         }
         for kind, path, *flags in files:
             command = [MALLOWS, "import", path, "--kind", kind, *flags]

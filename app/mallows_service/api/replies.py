@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from mallows.data.statements import Statements
 from mallows_service.api.batching import Batcher
 from mallows_service.errors import InvalidError
-from mallows_service.schemas.limits import MAX_TOKEN_PAGE
+from mallows_service.schemas.limits import MAX_TOKEN_OFFSET, MAX_TOKEN_PAGE
 from mallows_service.schemas.list_options import Filters
 from mallows_service.schemas.lists import Answer
 from mallows_service.serving.active_fit import ActiveFit
@@ -63,8 +63,8 @@ class Replies:
         filters: Filters | None = None,
     ) -> Response:
         """Reply with `answer(listable, statements)`, which are those of the user in the path."""
-        if filters and filters.n > MAX_TOKEN_PAGE and request.scope["caller"].is_visitor:
-            raise InvalidError(f"n: a user token may ask for at most {MAX_TOKEN_PAGE} entries")
+        if request.scope["caller"].is_visitor:
+            _check_token_limits(filters)
         stamp = await self._stamp(request)
         fit = await self._active_fit.get(stamp.fit)
 
@@ -99,6 +99,12 @@ class Replies:
             request.scope["stamp"] = await self._stamps.ask(request.path_params.get("user"))
         stamp: Stamp = request.scope["stamp"]
         return stamp
+
+
+def _check_token_limits(filters: Filters | None) -> None:
+    for name, most in ("n", MAX_TOKEN_PAGE), ("offset", MAX_TOKEN_OFFSET):
+        if getattr(filters, name, 0) > most:
+            raise InvalidError(f"{name}: may be at most {most} with a user token")
 
 
 def _key(request: Request) -> Key:

@@ -1,6 +1,6 @@
 """Lists as tables for a terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from mallows_service.cli.output import print_table, printable
@@ -15,7 +15,9 @@ NOTES = {
 }
 
 
-def print_recommendations(found: "lists.Recommendations", top: int = 10) -> None:
+def print_recommendations(
+    found: "lists.Recommendations", top: int = 10, name_of: Callable[[str], str] = str
+) -> None:
     """A list in order of score shows what the score is made of, and a CP ranking shows ranks."""
     print(printable(f"For user {found.user}: {NOTES[found.source].format(fit=found.fit)}"))
     entries = found.items
@@ -25,7 +27,7 @@ def print_recommendations(found: "lists.Recommendations", top: int = 10) -> None
         "Score": _shown("{:.3g}", entries, "score"),
     }
     if any(columns["Score"]):
-        columns["Because of"] = [", ".join(entry.because) for entry in entries]
+        columns["Because of"] = ["; ".join(map(name_of, entry.because[:2])) for entry in entries]
     else:
         columns |= _ranks(entries, top)
     _print_entries(entries, columns)
@@ -39,8 +41,8 @@ def print_consensus(found: "lists.Consensus", top: int) -> None:
     print(f"The consensus of fit {found.fit}. Intervals hold 90% of the posterior.")
     if found.mistake_rate:
         print(f"Mistakes: {_estimate('{:.1%}', found.mistake_rate)} of the comparisons")
-    if not found.clusters:
-        print("There is none, since nobody put one item above another.")
+    if any(entry.mean_rank is None for entry in found.described()):
+        print("Nobody put one item above another, so items come by how many people picked them.")
     for number, cluster in enumerate(found.clusters, 1):
         alpha = f", α {_estimate('{:.3g}', cluster.alpha)}" if cluster.alpha else ""
         print(f"\nCluster {number}: weight {cluster.weight:.1%}{alpha}")

@@ -58,7 +58,8 @@ def recommend(
     if json:
         print_json(found)
     else:
-        print_recommendations(found, options.top)
+        entry = listable.catalogue.entry
+        print_recommendations(found, options.top, lambda item: entry(item).title or item)
 
 
 def trending(context: typer.Context, json: JsonFlag = False) -> None:

@@ -25,3 +25,5 @@ FIRST_TIMESTAMP, LAST_TIMESTAMP = -62_135_510_400, 253_402_214_400
 MAX_JSON_VALUES = 2_000_000
 """In one body. Parsed, each takes up to a hundred times its two bytes."""
 MAX_OFFSET = 10**12
+MAX_TOKEN_OFFSET = 10_000
+"""In a list for a user token. A CP ranking is built place by place, from the top."""

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from mallows_service.errors import ConflictError
-from mallows_service.schemas.limits import MAX_TOKEN_PAGE
+from mallows_service.schemas.limits import MAX_TOKEN_OFFSET, MAX_TOKEN_PAGE
 from tests.helpers.calls import get, ids, post, prefer, problem, rate, token_for
 from tests.helpers.fitting import fit_now
 
@@ -99,4 +99,5 @@ def test_a_token_gets_shorter_pages_than_a_key(client):
     for path in "/recommend/ann", "/ranking/ann", "/trending", "/consensus":
         assert client.get(f"{path}?n={n}").is_success
         assert "user token" in problem(client.get(f"{path}?n={n}", headers=token), 422)
-    problem(client.post("/recommend", json={"n": n}, headers=token), 422)
+    for body in {"n": n}, {"offset": MAX_TOKEN_OFFSET + 1}:
+        problem(client.post("/recommend", json=body, headers=token), 422)
