@@ -22,7 +22,7 @@ RULES = "any_tag=Drama&any_tag=Crime&exclude_tag=Horror&where=stock>0&distinct=f
 
 
 def measure(postgres, items):
-    with serving(postgres, simulated(USERS, items, RATINGS)) as server:
+    with serving(postgres, simulated(USERS, items, RATINGS), MALLOWS_TOKEN_RATE="0") as server:
         run_fit(server.http, iterations=100, chains=2)
         yield from new_lists(server, items)
         yield from changing_stock(server, items)

@@ -40,16 +40,15 @@ def simulated(users, items, count):
 
 
 @contextmanager
-def serving(postgres, files):
-    """One API process and its worker, on a new store that holds these (kind, path, *flags) files."""
+def serving(postgres, files, **variables):
+    """One API process and its worker, on a new store of these (kind, path, *flags) files."""
     with tempfile.TemporaryDirectory(prefix="mallows-serving-") as folder:
         environment = {
             "MALLOWS_DATA_DIR": folder,
             "MALLOWS_DATABASE_URL": postgres.create_database() if postgres else "",
             "MALLOWS_ADMIN_KEY": "admin-key-for-benchmarks",
             "MALLOWS_AUTO_REFIT": "false",
-            "MALLOWS_TOKEN_RATE": "0",
-        }
+        } | variables
         for kind, path, *flags in files:
             command = [MALLOWS, "import", path, "--kind", kind, *flags]
             subprocess.run(command, env=os.environ | environment, check=True, capture_output=True)

@@ -7,11 +7,12 @@ of any size. A deleted item keeps its position, until half are such and a new ca
 import threading
 from collections.abc import Iterable, Sequence
 from itertools import repeat
-from operator import attrgetter
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, select
+from pydantic_core import from_json
+from sqlalchemy import Connection, Text, bindparam, cast, select
 
 from mallows.data.labels import Label
 from mallows.numerics.arrays import Array, Bools, Ints
@@ -21,10 +22,17 @@ from mallows_service.schemas.list_options import Filters
 from mallows_service.serving.item_index import Entry, ItemIndex
 from mallows_service.serving.search import search, searchable
 from mallows_service.storage import tables
-from mallows_service.storage.sql import stream
+from mallows_service.storage.sql import run, stream
 
 DELETED = -1
 """In place of an entry's key."""
+
+_ITEM = tables.items.c
+_VERSIONS = select(*tables.catalogue.c["version", "last_removal"])
+_KEYS = select(_ITEM["key"])
+_CHANGED = select(  # JSON comes as text, which pydantic reads several times as fast as SQLAlchemy
+    *_ITEM["key", "id", "title"], cast(_ITEM.tags, Text), _ITEM.hidden, cast(_ITEM.attributes, Text)
+).where(_ITEM.version > bindparam("since"))
 
 
 class Extent(NamedTuple):
@@ -62,21 +70,23 @@ class Catalogue:
 
     def updated(self, connection: Connection) -> "Catalogue":
         """This catalogue or its successor, as the transaction sees it. One caller at a time."""
-        version, last_removal = connection.execute(select(tables.catalogue)).one()[:2]
+        [(version, last_removal)] = run(connection, _VERSIONS).fetchall()
         if version == self.version:
             return self
         if version < self.version:  # the database was restored from a backup
             return Catalogue().updated(connection)
-        items, deleted = tables.items.c, []
+        deleted = []
         if self.entries and last_removal > self.version:
-            live = {key for keys in stream(connection, select(items["key"])) for (key,) in keys}
+            live = {key for keys in stream(connection, _KEYS) for (key,) in keys}
             if 2 * len(live) < len(self.entries):
                 return Catalogue().updated(connection)
             gone = (e for e in self.entries if e.key not in live and e.key != DELETED)
             deleted = [entry._replace(key=DELETED, hidden=True) for entry in gone]
-        columns = items["key", "id", "title", "tags", "hidden", "attributes"]
-        rows = connection.execute(select(*columns).where(items.version > self.version))
-        changed = sorted(map(Entry._make, rows), key=attrgetter("key"))
+        rows = sorted(run(connection, _CHANGED, since=self.version).fetchall(), key=itemgetter(0))
+        changed = [
+            Entry(key, item, title, from_json(tags), bool(hidden), from_json(attributes))
+            for key, item, title, tags, hidden, attributes in rows
+        ]
         with self._lock:
             self._change(deleted + changed, version)
         return self
