@@ -100,7 +100,7 @@ def costly_requests(server, items):
             {"item": [*range(7, items, items // 50)], "n": 50},
             None,
         ),
-        ("/preferences", f"/preferences/{HEAVY_USER}", {"n": 10_000, "offset": 10**6}, None),
+        ("/preferences", f"/preferences/{HEAVY_USER}", {"n": page["n"], "offset": 10**6}, None),
         ("/similar", "/similar/1", {"n": page["n"], "variety": 1}, None),
         ("/trending", "/trending", page | {"variety": 1}, None),
     ):

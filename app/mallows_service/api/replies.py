@@ -9,9 +9,10 @@ from fastapi import Request, Response
 from pydantic_core import to_json
 
 from mallows.data.statements import Statements
+from mallows_service.api.auth import Caller
 from mallows_service.api.batching import Batcher
 from mallows_service.errors import InvalidError
-from mallows_service.schemas.limits import MAX_TOKEN_OFFSET, MAX_TOKEN_PAGE
+from mallows_service.schemas.limits import MAX_TOKEN_OFFSET
 from mallows_service.schemas.list_options import Filters
 from mallows_service.schemas.lists import Answer
 from mallows_service.serving.active_fit import ActiveFit
@@ -63,8 +64,8 @@ class Replies:
         filters: Filters | None = None,
     ) -> Response:
         """Reply with `answer(listable, statements)`, which are those of the user in the path."""
-        if request.scope["caller"].is_visitor:
-            _check_token_limits(filters)
+        if filters:
+            _check_page(request.scope["caller"], filters)
         stamp = await self._stamp(request)
         fit = await self._active_fit.get(stamp.fit)
 
@@ -101,10 +102,10 @@ class Replies:
         return stamp
 
 
-def _check_token_limits(filters: Filters | None) -> None:
-    for name, most in ("n", MAX_TOKEN_PAGE), ("offset", MAX_TOKEN_OFFSET):
-        if getattr(filters, name, 0) > most:
-            raise InvalidError(f"{name}: may be at most {most} with a user token")
+def _check_page(caller: Caller, filters: Filters) -> None:
+    caller.require_page(filters.n)
+    if caller.is_visitor and getattr(filters, "offset", 0) > MAX_TOKEN_OFFSET:
+        raise InvalidError(f"offset: a user token may skip at most {MAX_TOKEN_OFFSET} entries")
 
 
 def _key(request: Request) -> Key:

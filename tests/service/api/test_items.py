@@ -46,6 +46,10 @@ def test_a_deleted_item_takes_with_it_what_was_said_of_it(client):
 
 
 def test_a_catalogue_that_followed_changes_equals_a_fresh_one(client, database):
+    def entries(view):
+        catalogue = view.catalogue()
+        return [catalogue.entries[at] for at in catalogue.search("")]
+
     following = StoreView(database)
     for change in [
         lambda: rate(client, "ann", dict.fromkeys("cab", 1)),
@@ -53,9 +57,9 @@ def test_a_catalogue_that_followed_changes_equals_a_fresh_one(client, database):
         lambda: (client.delete("/items/a"), rate(client, "ann", {"e": 1, "a": 1})),
         lambda: client.delete("/items/a"),
     ]:
-        before = following.catalogue().entries.copy()
+        before = entries(following)
         change()
-        assert before != following.catalogue().entries == StoreView(database).catalogue().entries
+        assert before != entries(following) == entries(StoreView(database))
 
 
 def test_items_that_are_sent_again_leave_the_catalogues_version(client, database):

@@ -96,7 +96,7 @@ def test_an_item_that_two_people_know_tells_nothing_of_what_else_they_did(client
 
 def test_a_token_gets_shorter_pages_than_a_key(client):
     token, n = token_for(client, "ann"), MAX_TOKEN_PAGE + 1
-    for path in "/recommend/ann", "/ranking/ann", "/trending", "/consensus":
+    for path in "/recommend/ann", "/ranking/ann", "/trending", "/consensus", "/preferences/ann":
         assert client.get(f"{path}?n={n}").is_success
         assert "user token" in problem(client.get(f"{path}?n={n}", headers=token), 422)
     for body in {"n": n}, {"offset": MAX_TOKEN_OFFSET + 1}:

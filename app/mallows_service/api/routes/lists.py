@@ -131,6 +131,7 @@ async def get_consensus(request: Request, query: ConsensusOptions) -> Response:
 @router.get("/preferences/{user:id}", response_model=lists.Preferences)
 async def get_preferences(request: Request, user: UserInPath, query: PreferencesPage) -> Response:
     """The pairwise preferences that the user's statements imply, and what was overruled."""
+    caller_of(request).require_page(query.n)
     return await replies_of(request).compute(
         request, lambda listable, said: preferences(listable.fit, user, said, query)
     )
