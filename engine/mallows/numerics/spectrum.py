@@ -12,7 +12,7 @@ Sparse = Any  # scipy.sparse.csr_array, which carries no types
 _EXACT_SIDE = 1200
 _BLOCK_CELLS = 1 << 20
 _EXTRA_DIRECTIONS = 16
-_POWER_STEPS = 3
+_POWER_STEPS = 4
 
 
 def leading_spectrum(matrix: Sparse, count: int) -> tuple[Floats, Floats]:

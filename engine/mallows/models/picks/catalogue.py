@@ -8,7 +8,7 @@ import numpy as np
 from mallows.data.content import Content
 from mallows.data.history import History
 from mallows.models.picks.guessing import Guesser
-from mallows.models.picks.places import positions, unit
+from mallows.models.picks.places import ahead, positions, unit
 from mallows.models.picks.rows import no_rows, select
 from mallows.models.picks.sequences import Links
 from mallows.models.picks.taste import learn_taste
@@ -21,7 +21,7 @@ from mallows.numerics.runtime import Runtime
 
 FEWEST_PEOPLE = 3
 """An item that fewer touched is tied to no other, since the tie would show what they did."""
-CONTENT_WEIGHT = 8.0
+CONTENT_WEIGHT = 15.0
 """On the map, an item's content counts as much as this many people."""
 PROMISES = 2
 
@@ -32,6 +32,7 @@ class Catalogue(NamedTuple):
     links: Links
     taste: Vectors
     places: Vectors
+    ahead: Vectors
     traits: Floats
     promise: Floats
     """What content says of an unpicked item's popularity, over all time and of late."""
@@ -53,10 +54,10 @@ class Catalogue(NamedTuple):
         places, guessed_traits, promise = _apart(guesser.guess(texts))
         places = unit(people[:, None] * own_places + CONTENT_WEIGHT * places)
         traits[~common] = guessed_traits[~common]
-        placed = Vectors.of(places, np.ones_like(common))
+        placed = [Vectors.of(part, np.ones_like(common)) for part in (places, ahead(links, places))]
         promise = promise * ~touched[:, None]
         return cls(
-            texts, trends, links, learn_taste(history), placed, traits, promise, guesser, now
+            texts, trends, links, learn_taste(history), *placed, traits, promise, guesser, now
         )
 
     @classmethod
@@ -82,6 +83,7 @@ class Catalogue(NamedTuple):
             links=self.links._replace(start=np.pad(self.links.start, (0, len(added)), "edge")),
             taste=self.taste.extended(np.zeros(0), ~added),
             places=self.places.extended(unit(places), added),
+            ahead=self.ahead.extended(unit(places), added),
             traits=np.vstack((self.traits, traits)),
             promise=np.vstack((self.promise, promise)),
         )

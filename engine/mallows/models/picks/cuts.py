@@ -20,6 +20,9 @@ class Cut(NamedTuple):
     """In random order, one for each later pick that has a history."""
     picked: Ints
 
+    def part(self, which: slice | Ints) -> tuple[Queries, Ints]:
+        return self.queries.part(which), self.picked[which]
+
 
 def cut_newest(history: History, is_pick: Bools, rng: np.random.Generator) -> Cut:
     """Where the cut falls among rows of equal time, as with no times, chance decides."""

@@ -57,7 +57,7 @@ class Kinds(NamedTuple):
             # Returns to the very same item are judged apart, by `returns`.
             pulls.weight[pulls.item == np.repeat(picked, np.diff(pulls.start))] = 0
             nearness = np.empty((pulls.weight.shape[1], len(picked), 2), np.float32)
-            products(places, pulls, np.column_stack((picked, rivals)), False, nearness)
+            products(places, places, pulls, np.column_stack((picked, rivals)), False, nearness)
             gain = -np.diff(nearness.mean(axis=0))[np.diff(pulls.start) > 0]
             gains[at] = gain.sum() / (len(gain) + 1)
             errors[at] = np.sqrt(np.square(gain).sum() + 1) / (len(gain) + 1)

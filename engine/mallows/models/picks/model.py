@@ -12,7 +12,6 @@ from mallows.data.history import History
 from mallows.models.picks.accuracy import Accuracy
 from mallows.models.picks.catalogue import Catalogue
 from mallows.models.picks.kinds import Kinds
-from mallows.models.picks.network import Network
 from mallows.models.picks.prior import interest_weights
 from mallows.models.picks.rows import no_rows, plain
 from mallows.models.picks.scoring import Scorer
@@ -39,12 +38,13 @@ class PickModel:
     def __init__(self, fitted: Fitted, recent: History | None = None) -> None:
         self._fitted, self._recent = fitted, recent
         catalogue, lessons = fitted.catalogue, fitted.lessons
+        trends = catalogue.trends
         if recent is not None:
-            recent = recent._replace(n_items=len(catalogue.traits))
-            trends = catalogue.trends.after(recent, lessons.kinds.is_pick)
-            catalogue = catalogue._replace(trends=trends)
-        signals = Signals(catalogue, lessons.kinds, int(lessons.newcomers))
-        self._scorer = Scorer(signals, lessons.network)
+            trends = trends.after(
+                recent._replace(n_items=len(catalogue.traits)), lessons.kinds.is_pick
+            )
+        signals = Signals(catalogue, lessons.kinds, int(lessons.newcomers), trends)
+        self._scorer = Scorer(signals, lessons.network, lessons.screen)
 
     @classmethod
     def fit(
@@ -73,7 +73,7 @@ class PickModel:
     def from_interest(cls, arrays: Mapping[str, Array], assessors: Ints) -> Self:
         """From the `interest` section of fit format 1."""
         kinds = Kinds.of(no_rows(len(assessors)), None)
-        lessons = Lessons.untrained(kinds)._replace(network=Network.linear(interest_weights()))
+        lessons = Lessons.untrained(kinds, interest_weights())
         return cls(Fitted(Catalogue.from_interest(arrays, assessors), lessons, np.array(0.0)))
 
     @classmethod

@@ -7,8 +7,8 @@ import numpy as np
 from mallows.numerics.arrays import Floats
 
 HIDDEN = 32
-EPOCHS = 5
-RATE, WEIGHT_DECAY = 0.01, 0.1
+EPOCHS = 7
+RATE, WEIGHT_DECAY = 0.02, 0.1
 LEAST_SPREAD = 0.05
 """Added to each signal's spread, so that one which hardly varied in training stays harmless."""
 
@@ -40,7 +40,9 @@ class Network(NamedTuple):
         return scores
 
 
-def train(batches: list[Batch], prior: Floats, rng: np.random.Generator) -> Network:
+def train(
+    batches: list[Batch], prior: Floats, rng: np.random.Generator, hidden: int = HIDDEN
+) -> Network:
     """Adam on the sampled softmax, from the linear weights `prior`. Spoils the batches."""
     sample = np.hstack([batch.signals.reshape(len(prior), -1)[:, ::7] for batch in batches[:60]])
     mean, scale = sample.mean(axis=1), 1 / (sample.std(axis=1) + LEAST_SPREAD)
@@ -49,10 +51,10 @@ def train(batches: list[Batch], prior: Floats, rng: np.random.Generator) -> Netw
         signals -= mean[:, None, None]
         signals *= scale[:, None, None]
 
-    weights = np.zeros((HIDDEN + 1, len(prior) + 2), np.float32)
+    weights = np.zeros((hidden + 1, len(prior) + 2), np.float32)
     weights[1:] = rng.normal(0, 0.5 / np.sqrt(len(prior)), weights[1:].shape)
     weights[:, -2:] = 0
-    weights[1:, -1] = rng.normal(0, 0.1, HIDDEN)
+    weights[1:, -1] = rng.normal(0, 0.1, hidden)
     weights[0, -2:] = -1e4, 1
     momentum, squares = np.zeros_like(weights), np.zeros_like(weights)
     order = np.concatenate([rng.permutation(len(batches)) for _ in range(EPOCHS)])

@@ -13,7 +13,7 @@ def prior_weights() -> Floats:
     weights[signals.WORDS] = 0.7, 0.5, 0.7
     weights[signals.TAGS] = 0.5, 0.5, 0.7
     weights[signals.OWN] = 0.3, 0.3, 0.5, 0.5, 0.3, 0.3, 0.3, 0.3
-    weights[signals.NEARNESS] = 0.4, 0.4, 0.4
+    weights[signals.NEARNESS] = weights[signals.AHEAD] = 0.2, 0.2, 0.2
     weights[signals.COUNTS][:4] = 0.3, 0.15, 0.1, 0.05
     weights[signals.NOVELTY][2:] = 0.4, 0.2
     return weights

@@ -24,7 +24,7 @@ class Queries(NamedTuple):
     first: Ints
     stop: Ints
 
-    def part(self, which: slice) -> "Queries":
+    def part(self, which: slice | Ints) -> "Queries":
         return Queries(self.history, self.first[which], self.stop[which])
 
 
@@ -84,3 +84,15 @@ def pulls_of(queries: Queries, strength: Floats) -> Pulls:
             for entry in range(start[query], count):
                 weights[entry, view] /= total
     return Pulls(start, items[: start[-1]], weights[: start[-1]])
+
+
+@kernel
+def weighted_sums(pulls: Pulls, values: Floats) -> Floats:
+    """Of values with a row an item. Indexed by view, column and query."""
+    sums = np.zeros((VIEWS, values.shape[1], len(pulls.start) - 1), np.float32)
+    for query in range(sums.shape[2]):
+        for entry in range(pulls.start[query], pulls.start[query + 1]):
+            for view in range(VIEWS):
+                for column, value in enumerate(values[pulls.item[entry]]):
+                    sums[view, column, query] += pulls.weight[entry, view] * value
+    return sums

@@ -34,7 +34,7 @@ def draw_rivals(
             share[item] = shares[item]
         for entry in range(pulls.start[query], pulls.start[query + 1]):
             item, pull = pulls.item[entry], (pulls.weight[entry, 0] + pulls.weight[entry, 1]) / 2
-            share[item] += OWN_SHARE * pulls.weight[entry, 2]
+            share[item] += OWN_SHARE * pulls.weight[entry, 2] * (shares[item] > 0)
             if entry < pulls.start[query] + SOURCES:
                 total = 1e-9
                 for link in range(links.start[item], links.start[item + 1]):

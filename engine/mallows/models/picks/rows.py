@@ -22,6 +22,15 @@ def select(history: History, kept: Bools) -> History:
     )
 
 
+def sample_users(history: History, rows: int) -> History:
+    """Whole users, with about this many rows in all."""
+    if len(history.item) <= rows:
+        return history
+    sizes = np.diff(history.start)
+    chosen = np.random.default_rng(0).random(len(sizes)) < rows / len(history.item)
+    return select(history, np.repeat(chosen, sizes))
+
+
 def shards(history: History, rows: int) -> list[History]:
     """Runs of whole users with about this many rows each. They are views, not copies."""
     firsts = np.searchsorted(history.start, np.arange(0, len(history.item), rows))

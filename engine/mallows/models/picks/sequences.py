@@ -53,10 +53,9 @@ class Links(NamedTuple):
         start = np.zeros(n_items + 1, np.int64)
         return cls(start, np.zeros(0, np.int32), np.zeros((0, 2), np.float32))
 
-    def symmetric(self) -> Sparse:
-        n = len(self.start) - 1
-        matrix = sparse.csr_array((self.strength.sum(axis=1), self.item, self.start), (n, n))
-        return matrix.maximum(matrix.T)
+    def matrix(self, strength: Floats) -> Sparse:
+        """With one of these values for each link."""
+        return sparse.csr_array((strength, self.item, self.start), (len(self.start) - 1,) * 2)
 
 
 def _count_pairs(history: History) -> Sparse:
@@ -120,3 +119,12 @@ def linked(links: Links, pulls: Pulls, candidates: Ints, out: Floats) -> None:
                 out[column, query, at] = totals[place[candidates[query, at]], column]
         for at in range(count):
             place[candidates[query, at]] = count
+
+
+@kernel
+def reach(links: Links, pulls: Pulls, out: Floats) -> None:
+    """Adds every item's links with one query, in its first view and in either direction."""
+    for entry, item in enumerate(pulls.item):
+        for link in range(links.start[item], links.start[item + 1]):
+            strength = links.strength[link, 0] + links.strength[link, 1]
+            out[np.uint32(links.item[link])] += pulls.weight[entry, 0] * strength

@@ -4,20 +4,43 @@ from itertools import accumulate
 
 import numpy as np
 
-from mallows.models.picks.catalogue import Catalogue
+from mallows.models.picks.catalogue import PROMISES, Catalogue
 from mallows.models.picks.habits import DAY, HABITS, habits
 from mallows.models.picks.kinds import Kinds
-from mallows.models.picks.pulls import VIEWS, Pulls, Queries
+from mallows.models.picks.pulls import VIEWS, Pulls, Queries, weighted_sums
 from mallows.models.picks.sequences import linked
 from mallows.models.picks.terms import matches
 from mallows.models.picks.traits import TRAITS
-from mallows.models.picks.trends import tie_breaks
+from mallows.models.picks.trends import Trends, tie_breaks
 from mallows.models.picks.vectors import products
 from mallows.numerics.arrays import Floats, Ints
 
-_SIZES = VIEWS, 2 * VIEWS, VIEWS, VIEWS, HABITS, VIEWS, 8, 4, len(TRAITS), 2 * len(TRAITS), 7
-_ENDS = list(accumulate(_SIZES))
-TASTE, LINKS, WORDS, TAGS, OWN, NEARNESS, COUNTS, NOVELTY, SORT, GAPS, CONTEXT = map(
+SPANS = np.array([[2], [6], [30]])
+"""The context tells how long the user took over this many rows."""
+COUNT_FLOORS = np.array([[1], [0.3], [0.1], [0.05]], np.float32)
+"""Added to the counts of each half-life before their logs are taken."""
+GAIN = 10
+"""Brings taste and links to the scale of the other signals."""
+FEWEST_NEWCOMERS = 50
+LIFT = 0.5
+"""What each of its first people adds to a new item's chances, which start at 1."""
+
+_SIZES = {
+    "taste": VIEWS,
+    "links": 2 * VIEWS,
+    "words": VIEWS,
+    "tags": VIEWS,
+    "own": HABITS,
+    "nearness": VIEWS,
+    "ahead": VIEWS,
+    "counts": 2 * len(COUNT_FLOORS),
+    "novelty": 2 + PROMISES,
+    "sort": len(TRAITS),
+    "gaps": 2 * len(TRAITS),
+    "context": 4 + len(SPANS),
+}
+_ENDS = list(accumulate(_SIZES.values()))
+TASTE, LINKS, WORDS, TAGS, OWN, NEARNESS, AHEAD, COUNTS, NOVELTY, SORT, GAPS, CONTEXT = map(
     slice, [0, *_ENDS], _ENDS
 )
 SIGNALS = _ENDS[-1]
@@ -25,60 +48,57 @@ ROOTED = slice(OWN.stop)
 """These are mostly near 0, and fit better as square roots."""
 FIXED = slice(COUNTS.start, SORT.stop)
 """These are the same for every user."""
-FEWEST_NEWCOMERS = 50
-COUNT_FLOORS = np.array([[1], [0.3], [0.1], [0.05]], np.float32)
 
 
 class Signals:
-    def __init__(self, catalogue: Catalogue, kinds: Kinds, newcomers: int) -> None:
+    """`trends` may count rows that came after the catalogue was learnt."""
+
+    def __init__(
+        self, catalogue: Catalogue, kinds: Kinds, newcomers: int, trends: Trends | None = None
+    ) -> None:
         self.catalogue, self.kinds = catalogue, kinds
-        trends = catalogue.trends
-        self.leverage = np.minimum(catalogue.taste.squares(), 0.9)
-        untouched = trends.touched[0] == 0
-        # Untouched items share what newcomers usually get, so a dormant catalogue takes no more.
-        crowding = np.log(max(untouched.sum() / newcomers, 1))
-        self.offsets = (tie_breaks(len(untouched)) - crowding * untouched).astype(np.float32)
-        counts = [np.log(counts + COUNT_FLOORS) for counts in (trends.picked, trends.touched)]
-        untied = catalogue.taste.row < 0
-        novelty = untouched, untied, *catalogue.promise.T
-        self._fixed = np.vstack((*counts, *novelty, catalogue.traits.T), dtype=np.float32)
+        self.trends = trends = trends or catalogue.trends
+        self.taste_gain = GAIN / (1 - np.minimum(catalogue.taste.squares(), 0.9))
+        self.is_new = is_new = catalogue.trends.touched[0] == 0
+        # New items share what `newcomers` of them usually get, so a dormant stock takes no more.
+        share = newcomers / max(int(is_new.sum()), newcomers)
+        lift = np.log(share + LIFT * trends.touched[1])
+        self.offsets = (tie_breaks(len(is_new)) + lift * is_new).astype(np.float32)
+        counts = [np.log(own * ~is_new + COUNT_FLOORS) for own in (trends.picked, trends.touched)]
+        novelty = is_new, catalogue.taste.row < 0, *catalogue.promise.T
+        self.fixed = np.vstack((*counts, *novelty, catalogue.traits.T), dtype=np.float32).T.copy()
 
     def of(self, queries: Queries, pulls: Pulls, candidates: Ints) -> Floats:
         """Indexed by signal, query and candidate."""
-        catalogue = self.catalogue
-        out = np.empty((SIGNALS, *candidates.shape), np.float32)
-        products(catalogue.taste, pulls, candidates, False, out[TASTE])
-        out[TASTE] *= 10 / (1 - self.leverage[candidates])
-        np.maximum(out[TASTE], 0, out=out[TASTE])
+        catalogue, taste, places = self.catalogue, self.catalogue.taste, self.catalogue.places
+        out = np.zeros((SIGNALS, *candidates.shape), np.float32)
+        products(taste, taste, pulls, candidates, False, out[TASTE])
+        np.maximum(out[TASTE] * self.taste_gain[candidates], 0, out=out[TASTE])
         linked(catalogue.links, pulls, candidates, out[LINKS])
-        out[LINKS] *= 10
+        out[LINKS] *= GAIN
         matches(catalogue.texts.words, pulls, candidates, out[WORDS])
         matches(catalogue.texts.tags, pulls, candidates, out[TAGS])
-        out[OWN] = 0
         habits(queries, self.kinds, float(catalogue.now), candidates, out[OWN])
         np.sqrt(out[ROOTED], out=out[ROOTED])
-        products(catalogue.places, pulls, candidates, True, out[NEARNESS])
-        self._fixed.take(candidates, axis=1, out=out[FIXED], mode="wrap")
+        products(places, places, pulls, candidates, True, out[NEARNESS])
+        products(catalogue.ahead, places, pulls, candidates, True, out[AHEAD])
+        out[FIXED] = self.fixed.take(candidates, axis=0).transpose(2, 0, 1)
         gaps = out[GAPS].reshape(2, len(TRAITS), *candidates.shape)
-        np.subtract(out[SORT], self._usual_traits(pulls)[:2, ..., None], out=gaps)
+        np.subtract(out[SORT], weighted_sums(pulls, catalogue.traits)[:2, ..., None], out=gaps)
         np.abs(gaps, out=gaps)
         out[CONTEXT] = self._context(queries, pulls)[..., None]
         return out
 
-    def _usual_traits(self, pulls: Pulls) -> Floats:
-        """Indexed by view, trait and query."""
-        parts = pulls.weight[:, :2, None] * self.catalogue.traits[pulls.item, None]
-        sums = np.zeros((len(parts) + 1, *parts.shape[1:]))
-        np.cumsum(parts, axis=0, out=sums[1:], dtype=np.float64)
-        return np.diff(sums[pulls.start], axis=0).transpose(1, 2, 0).astype(np.float32)
-
     def _context(self, queries: Queries, pulls: Pulls) -> Floats:
+        """The history's length, the user's absence and pace, and how far one item stands out."""
         time, first, stop = queries.history.time, queries.first, queries.stop
-        last = time[stop - 1]
-        absence = np.where(last == 0, 0, np.maximum(self.catalogue.now - last, 0))
-        spans = [last - time[np.maximum(stop - back, first)] for back in (2, 6, 30)]
-        lengths = np.log1p([stop - first, np.diff(pulls.start)]) / 2
-        days = np.log1p(np.minimum(absence / DAY, 1000)) / 3
-        hours = np.log1p(np.minimum(np.array(spans) / 60, 10**6)) / 5
-        newest = np.append(pulls.weight[:, 0], 0)[pulls.start[:-1]]
-        return np.vstack((lengths, days, hours, np.sqrt(newest)))
+        last, entries = time[stop - 1], pulls.start[1:] - pulls.start[:-1]
+        # Rows with no time are taken to be of just now.
+        days = np.maximum(self.catalogue.now - last, 0) * (last != 0) / DAY
+        minutes = (last - time[np.maximum(stop - SPANS, first)]) / 60
+        context = np.empty((_SIZES["context"], len(last)))
+        context[:2] = np.log1p((stop - first, entries)) / 2
+        context[2] = np.log1p(np.minimum(days, 1000)) / 3
+        context[3] = np.sqrt(np.append(pulls.weight[:, 0], 0)[pulls.start[:-1]])
+        context[4:] = np.log1p(np.minimum(minutes, 10**6)) / 5
+        return context

@@ -8,20 +8,20 @@ import numpy as np
 from scipy import sparse
 
 from mallows.data.history import OTHER_ITEM, History
-from mallows.models.picks.rows import owners, select
+from mallows.models.picks.rows import owners, sample_users
 from mallows.models.picks.vectors import Vectors
 from mallows.numerics.arrays import Bools, Floats, Ints
 from mallows.numerics.spectrum import leading_spectrum
 
 PENALTY = 100.0
 UNLIKED_WEIGHT = 0.5
-MAX_RANK = 256
-MAX_CELLS = 6_400_000
+MAX_RANK = 512
+MAX_CELLS = 2_000_000
 MAX_ROWS = 2_000_000
 
 
 def learn_taste(history: History) -> Vectors:
-    history = _sample_users(history)
+    history = sample_users(history, MAX_ROWS)
     present: Bools = np.bincount(history.item, minlength=history.n_items) > 0
     users, items = int(np.count_nonzero(np.diff(history.start))), int(present.sum())
     weights = np.where(history.kind == OTHER_ITEM, np.float32(UNLIKED_WEIGHT), np.float32(1))
@@ -31,7 +31,7 @@ def learn_taste(history: History) -> Vectors:
     sizes = np.diff(matrix.indptr)
     matrix.data = np.minimum(matrix.data, 1) * np.repeat(_user_scales(sizes), sizes)
     # Directions past half the number of users describe single people, and add little.
-    rank = min(MAX_RANK, max(users // 2, 64), max(MAX_CELLS // max(items, 1), 16))
+    rank = min(MAX_RANK, max(users // 2, 64), max(MAX_CELLS // max(items, 1), 64))
     values, vectors = leading_spectrum(matrix, rank + 1)
     # What the cut leaves out acts as more penalty, so the kept directions fade smoothly.
     left_out = values[rank] if len(values) > rank else 0.0
@@ -44,11 +44,3 @@ def _user_scales(sizes: Ints) -> Floats:
     weights = 1 / np.sqrt(sizes + 1)
     mean = np.sum(weights * sizes) / max(sizes.sum(), 1)
     return np.sqrt(weights / mean, dtype=np.float32)
-
-
-def _sample_users(history: History) -> History:
-    if len(history.item) <= MAX_ROWS:
-        return history
-    sizes = np.diff(history.start)
-    chosen = np.random.default_rng(0).random(len(sizes)) < MAX_ROWS / len(history.item)
-    return select(history, np.repeat(chosen, sizes))

@@ -106,3 +106,13 @@ def matches(terms: Terms, pulls: Pulls, candidates: Ints, out: Floats) -> None:
             for use in range(terms.start[pulls.item[entry]], terms.start[pulls.item[entry] + 1]):
                 for view in range(VIEWS):
                     profile[terms.term[use], view] = 0
+
+
+@kernel
+def term_sums(terms: Terms, items: Ints, weights: Floats, power: int) -> Floats:
+    """Over these items, their weights times a power of each term's weight in them."""
+    sums = np.zeros(len(terms.codes), np.float32)
+    for at, item in enumerate(items):
+        for use in range(terms.start[item], terms.start[item + 1]):
+            sums[terms.term[use]] += weights[at] * terms.weight[use] ** power
+    return sums

@@ -1,6 +1,5 @@
 """Rehearsing the future: hold back the newest rows, and learn to predict them from the others."""
 
-from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -8,82 +7,90 @@ import numpy as np
 from mallows.data.history import History
 from mallows.models.picks.accuracy import Accuracy
 from mallows.models.picks.catalogue import Catalogue
-from mallows.models.picks.cuts import cut_newest
+from mallows.models.picks.cuts import Cut, cut_newest
+from mallows.models.picks.examples import BATCH, batches
 from mallows.models.picks.kinds import Kinds
 from mallows.models.picks.network import Batch, Network, train
 from mallows.models.picks.prior import prior_weights
-from mallows.models.picks.pulls import Queries, pulls_of
-from mallows.models.picks.rivals import draw_rivals
+from mallows.models.picks.rows import sample_users, select
 from mallows.models.picks.scoring import Scorer
+from mallows.models.picks.screening import condensed, condensed_weights
 from mallows.models.picks.signals import FEWEST_NEWCOMERS, Signals
 from mallows.models.picks.terms import Texts
 from mallows.numerics.arrays import Floats, Ints
 from mallows.numerics.runtime import Runtime
 
 FEWEST_ROWS = 500
-FEWEST_PICKS, MOST_PICKS, MOST_CUTS = 100, 16_000, 4
+FEWEST_PICKS, MOST_PICKS, MOST_CUTS = 100, 16_000, 3
 """While picks are wanting, the rows before a cut are cut again."""
 FEWEST_TESTS, MOST_TESTS = 50, 500
-BATCH, CANDIDATES = 64, 48
+WEIGHING_PICKS = 3000
+HIDDEN_SHARE, MOST_HIDDEN_PICKS, HIDING_ROWS = 0.2, 3000, 500_000
+SCREEN_BATCHES = 100
 
 
 class Lessons(NamedTuple):
     network: Network
+    screen: Floats
     kinds: Kinds
     newcomers: Ints
     """One number: how many items nobody had touched before the newest cut."""
     accuracy: Floats
 
     @classmethod
-    def untrained(cls, kinds: Kinds) -> Self:
-        return cls(Network.linear(prior_weights()), kinds, np.array(FEWEST_NEWCOMERS), np.zeros(3))
+    def untrained(cls, kinds: Kinds, weights: Floats) -> Self:
+        network, screen = Network.linear(weights), condensed_weights(weights)
+        return cls(network, screen, kinds, np.array(FEWEST_NEWCOMERS), np.zeros(3))
 
 
 def rehearse(
     history: History, texts: Texts, kinds: Kinds, runtime: Runtime, rng: np.random.Generator
 ) -> Lessons:
+    prior = prior_weights()
     if len(history.item) < FEWEST_ROWS:
-        return Lessons.untrained(kinds)
-    past, queries, picked = cut_newest(history, kinds.is_pick, rng)
-    if len(picked) < FEWEST_PICKS:
-        return Lessons.untrained(kinds)
-    catalogue = Catalogue.learn(past, texts, kinds.is_pick, runtime)
-    kinds = kinds.weighed(
-        queries.part(slice(MOST_PICKS // 4)), picked[: MOST_PICKS // 4], catalogue.places
-    )
+        return Lessons.untrained(kinds, prior)
+    cut = cut_newest(history, kinds.is_pick, rng)
+    if len(cut.picked) < FEWEST_PICKS:
+        return Lessons.untrained(kinds, prior)
+    catalogue = Catalogue.learn(cut.past, texts, kinds.is_pick, runtime)
+    kinds = kinds.weighed(*cut.part(slice(WEIGHING_PICKS)), catalogue.places)
     newcomers = max(int(np.sum(catalogue.trends.touched[0] == 0)), FEWEST_NEWCOMERS)
     newest = Signals(catalogue, kinds, newcomers)
-    tested = slice(min(max(len(picked) // 5, FEWEST_TESTS), MOST_TESTS))
-    tests = queries.part(tested), picked[tested]
-    taught = slice(tested.stop, tested.stop + MOST_PICKS)
-    examples = list(batches(newest, queries.part(taught), picked[taught], rng))
-    for cuts in range(1, MOST_CUTS):
-        runtime.report("picks", cuts / (MOST_CUTS + 1))
+    tested = min(max(len(cut.picked) // 5, FEWEST_TESTS), MOST_TESTS)
+    examples = list(batches(newest, *cut.part(slice(tested, tested + MOST_PICKS)), rng))
+
+    past = cut.past
+    for done in range(1, MOST_CUTS):
+        runtime.report("picks", done / (MOST_CUTS + 1))
         wanting = MOST_PICKS - BATCH * len(examples)
-        if wanting < MOST_PICKS // 8:
-            break
-        past, queries, picked = cut_newest(past, kinds.is_pick, rng)
-        signals = Signals(Catalogue.learn(past, texts, kinds.is_pick, runtime), kinds, newcomers)
-        examples += batches(signals, queries.part(slice(wanting)), picked[:wanting], rng)
-    network = train(examples, prior_weights(), rng)
-    accuracy = Accuracy.of(Scorer(newest, network), *tests)
-    return Lessons(network, kinds, np.array(newcomers), np.array(accuracy, np.float64))
+        if wanting > MOST_PICKS // 4:
+            earlier = cut_newest(past, kinds.is_pick, rng)
+            catalogue = Catalogue.learn(past := earlier.past, texts, kinds.is_pick, runtime)
+            signals = Signals(catalogue, kinds, newcomers)
+            examples += batches(signals, *earlier.part(slice(wanting)), rng)
+    screen = _train_screen(examples[:SCREEN_BATCHES], condensed_weights(prior), rng)
+    if any(len(terms.codes) for terms in texts):
+        examples += _among_hidden_items(cut, tested, texts, kinds, runtime, rng)
+    runtime.report("picks", MOST_CUTS / (MOST_CUTS + 1))
+    network = train(examples, prior, rng)
+    accuracy = Accuracy.of(Scorer(newest, network, screen), *cut.part(slice(tested)))
+    return Lessons(network, screen, kinds, np.array(newcomers), np.array(accuracy, np.float64))
 
 
-def batches(
-    signals: Signals, queries: Queries, picked: Ints, rng: np.random.Generator
-) -> Iterator[Batch]:
-    trends, links = signals.catalogue.trends, signals.catalogue.links
-    fame = trends.picked[0] / (trends.picked[0].sum() + 1)
-    shares = 0.3 / len(fame) + 0.5 * trends.scores + 0.2 * fame
-    for first in range(0, len(picked), BATCH):
-        some = queries.part(slice(first, first + BATCH))
-        pulls = pulls_of(some, signals.kinds.strength)
-        candidates = np.repeat(picked[first : first + BATCH, None], CANDIDATES, axis=1)
-        starts, repeats = rng.random(len(candidates)), bool(signals.kinds.repeats)
-        chances = draw_rivals(some, pulls, links, shares, repeats, starts, candidates)
-        # A pick that no list could have held, or that nothing pulls on, is left without rivals.
-        chances[(chances[:, 0] == 0) | (np.diff(pulls.start) == 0)] = np.arange(CANDIDATES) == 0
-        offsets = signals.offsets[candidates] - np.log(chances + 1e-30)
-        offsets[chances == 0] = -np.inf
-        yield Batch(signals.of(some, pulls, candidates), offsets)
+def _train_screen(examples: list[Batch], prior: Floats, rng: np.random.Generator) -> Floats:
+    simpler = [Batch(condensed(signals), offsets.copy()) for signals, offsets in examples]
+    weights: Floats = train(simpler, prior, rng, hidden=0).inner[0]
+    return weights
+
+
+def _among_hidden_items(
+    cut: Cut, first: int, texts: Texts, kinds: Kinds, runtime: Runtime, rng: np.random.Generator
+) -> list[Batch]:
+    """Few stores have enough new items to learn from, so some known ones are made to look new."""
+    hidden = rng.random(cut.past.n_items) < HIDDEN_SHARE
+    chosen = first + np.flatnonzero(hidden[cut.picked[first:]])[:MOST_HIDDEN_PICKS]
+    if len(chosen) < BATCH:
+        return []
+    past = sample_users(cut.past, HIDING_ROWS)
+    catalogue = Catalogue.learn(select(past, ~hidden[past.item]), texts, kinds.is_pick, runtime)
+    return list(batches(Signals(catalogue, kinds, len(hidden)), *cut.part(chosen), rng, hidden))

@@ -6,13 +6,15 @@ from mallows.data.history import FIRST_EVENT_TYPE, History
 from mallows.models.picks.pulls import Queries, pulls_of
 from mallows.models.picks.scoring import Scorer
 from mallows.models.picks.similarity import similarity
-from mallows.numerics.arrays import Floats, Ints
+from mallows.models.picks.themes import Theme
+from mallows.numerics.arrays import Bools, Floats, Ints
 
 MOST_REASONS = 3
-MOST_SUSPECTS, FEWEST_TRIALS, MOST_TRIALS, TRIAL_ROWS = 64, 4, 24, 1500
-REFERENCES = 96
-LEAST_GAIN = 0.03
-"""In log probability."""
+MOST_SUSPECTS = 40
+FEWEST_TRIALS, MOST_TRIALS, TRIAL_ROWS = 5, 30, 1000
+REFERENCES = 64
+LEAST_GAIN = 0.01
+"""In log probability, beyond the error of its estimate."""
 
 
 class UserPicks:
@@ -22,58 +24,87 @@ class UserPicks:
     def __init__(self, scorer: Scorer, history: History, repeats: bool) -> None:
         self._scorer, self._history = scorer, history
         query = Queries(history, np.zeros(1, np.int64), np.array([len(history.item)]))
-        self._pulls = pulls_of(query, scorer.signals.kinds.strength)
-        self._scores = scorer.of_all(query, self._pulls)
-        scores = self._scores.astype(np.float64)
-        scores[history.item[history.kind < FIRST_EVENT_TYPE] if repeats else history.item] = -np.inf
-        best = scores.max(initial=-np.inf)
-        if best > -np.inf:
-            scores -= best
-            self._chances = np.exp(scores, dtype=np.float32)
-            scores -= np.log(self._chances.sum(dtype=np.float64))
-        self.log_pick = scores
+        self._pulls = pulls = pulls_of(query, scorer.signals.kinds.strength)
+        barred = history.item[history.kind < FIRST_EVENT_TYPE] if repeats else history.item
+        self.log_pick = scorer.of_all(query, pulls, barred)
+        self._chances = _normalise(self.log_pick)
+        self._theme = Theme.of(scorer.signals.catalogue.texts.tags, pulls)
+        if self._theme:
+            held = self._chances.sum(where=self._theme.members, keepdims=True)
+            self.log_pick += self._theme.members * self._theme.boosts(pulls, held)
+            _normalise(self.log_pick)
 
     def because(self, items: Ints) -> list[list[int]]:
         """For each item, up to three related ones without which it would be less probable."""
         items = np.asarray(items, np.int32)
-        if len(items) == 0 or len(self._pulls.item) == 0 or self.log_pick.max() == -np.inf:
+        if len(items) == 0 or len(self._pulls.item) == 0 or not self._chances.any():
             return [[] for _ in items]
         causes, related = self._suspects(items)
         gains = np.where(related, self._gains(causes, items), 0).T
         strongest = np.argsort(-gains, axis=1)[:, :MOST_REASONS]
-        return [
-            causes[order[own[order] > LEAST_GAIN]].tolist()
-            for own, order in zip(gains, strongest, strict=True)
-        ]
+        named = np.where(
+            np.take_along_axis(gains, strongest, 1) > LEAST_GAIN, causes[strongest], -1
+        )
+        return [[cause for cause in row if cause >= 0] for row in named.tolist()]
 
-    def _suspects(self, items: Ints) -> tuple[Ints, Floats]:
+    def _suspects(self, items: Ints) -> tuple[Ints, Bools]:
         """The user's items that are worth a trial, and whether each is related to each item."""
-        weight = self._pulls.weight.mean(axis=1)
+        weight = self._pulls.weight.sum(axis=1)
         heaviest = np.argsort(-weight, kind="stable")[:MOST_SUSPECTS]
         sources = self._pulls.item[heaviest]
         pull = similarity(self._scorer.signals, sources, items) * np.sqrt(weight[heaviest, None])
         # Every item's likeliest cause comes before any item's second.
         ranked = np.argsort(-pull, axis=0, kind="stable")[:MOST_REASONS].ravel()
-        trials = min(max(TRIAL_ROWS // len(self._history.item), FEWEST_TRIALS), MOST_TRIALS)
-        tried = list(dict.fromkeys(ranked.tolist()))[:trials]
+        affordable = min(TRIAL_ROWS // len(self._history.item), len(items), MOST_TRIALS)
+        tried = list(dict.fromkeys(ranked.tolist()))[: max(affordable, FEWEST_TRIALS)]
         return sources[tried], pull[tried] > pull.max(axis=0) / 4
 
     def _gains(self, causes: Ints, items: Ints) -> Floats:
-        """By how much each item's log probability falls when a cause leaves the history."""
-        history, scorer = self._history, self._scorer
-        trial, rows = np.nonzero(history.item != causes[:, None])
-        start = np.searchsorted(trial, np.arange(len(causes) + 1))
-        columns = history.item[rows], history.time[rows], history.kind[rows]
-        queries = Queries(History(history.n_items, start, *columns), start[:-1], start[1:].copy())
-        pulls = pulls_of(queries, scorer.signals.kinds.strength)
-        if len(pulls.item) == 0:
+        """By how much each item's log probability falls, at least, without each cause."""
+        scorer, listed = self._scorer, slice(len(items))
+        if len(self._pulls.item) == 1:
             return (self.log_pick[items] - scorer.strangers[items])[None]
+        queries = _without_each(self._history, np.append(-1, causes))
+        pulls = pulls_of(queries, scorer.signals.kinds.strength)
         # A sample of likely picks tells how the sum over the whole catalogue changes.
         reached = self._chances.cumsum(dtype=np.float64)
         sample = reached.searchsorted((np.arange(REFERENCES) + 0.5) * reached[-1] / REFERENCES)
-        candidates, at = np.unique(np.append(items, sample).astype(np.int32), return_inverse=True)
-        changes = scorer.of(queries, pulls, np.tile(candidates, (len(causes), 1)))
-        changes = (changes - self._scores[candidates])[:, at]
-        total = np.log(np.exp(changes[:, len(items) :]).mean(axis=1, keepdims=True))
-        gains: Floats = total - changes[:, : len(items)]
+        asked = np.concatenate((items, sample, causes), dtype=np.int32)
+        candidates, at = np.unique(asked, return_inverse=True)
+        scores = scorer.of(queries, pulls, np.tile(candidates, (len(causes) + 1, 1)))[:, at]
+        scores, freed = scores[:, : -len(causes)], np.diagonal(scores[1:, -len(causes) :])
+        changes = scores - scores[0]
+        if self._theme:
+            members = self._theme.members[asked[: -len(causes)]]
+            held = self._chances.sum(where=self._theme.members)
+            boosts = self._theme.boosts(pulls, np.full(len(scores), held))
+            changes += members * boosts[:, None]
+        ratios = np.exp(changes[:, listed.stop :])
+        totals = ratios.mean(axis=1)
+        errors = (ratios[1:] - ratios[0]).std(axis=1) / np.sqrt(REFERENCES)
+        # A cause that leaves the history can itself be picked, which takes from all the others.
+        scale = np.median(np.log(self._chances[sample]) - scores[0, listed.stop :])
+        others = np.exp(freed + scale) * np.isinf(self.log_pick[causes])
+        totals = np.maximum(totals[1:] + others - errors, 1e-9) / totals[0]
+        gains: Floats = np.log(totals)[:, None] - (changes[1:, listed] - changes[0, listed])
         return gains
+
+
+def _normalise(scores: Floats) -> Floats:
+    """Turns scores into log probabilities, and returns the probabilities."""
+    best = scores.max()
+    if best == -np.inf:
+        return np.zeros(len(scores))
+    scores -= best
+    chances = np.exp(scores, dtype=np.float32)
+    total = chances.sum()
+    scores -= np.log(total)
+    chances /= total
+    return chances
+
+
+def _without_each(history: History, items: Ints) -> Queries:
+    query, rows = np.nonzero(history.item != items[:, None])
+    start = np.searchsorted(query, np.arange(len(items) + 1))
+    columns = history.item[rows], history.time[rows], history.kind[rows]
+    return Queries(History(history.n_items, start, *columns), start[:-1], start[1:])

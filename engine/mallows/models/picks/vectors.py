@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from mallows.models.picks.pulls import VIEWS, Pulls
+from mallows.models.picks.pulls import Pulls
 from mallows.numerics.arrays import Bools, Floats, Ints
 from mallows.numerics.compiling import inlined, kernel
 
@@ -36,36 +36,36 @@ class Vectors(NamedTuple):
 
 
 @kernel
-def products(vectors: Vectors, pulls: Pulls, candidates: Ints, cosine: bool, out: Floats) -> None:
-    """Of each candidate with the weighted sum of a query's items, or with its direction."""
-    table, rank = vectors.table, vectors.table.shape[1]
-    rounded, unit = np.empty((VIEWS, rank), np.int16), np.empty(VIEWS, np.float32)
+def products(
+    sources: Vectors, targets: Vectors, pulls: Pulls, candidates: Ints, cosine: bool, out: Floats
+) -> None:
+    """Of each candidate's target with the weighted sum of a query's sources, or its direction."""
+    table, rank = targets.table, targets.table.shape[1]
+    total, rounded = np.empty(rank, np.float32), np.empty((1, rank), np.int16)
     for query in range(len(candidates)):
-        total = np.zeros((VIEWS, rank), np.float32)
-        for entry in range(pulls.start[query], pulls.start[query + 1]):
-            row = vectors.row[pulls.item[entry]]
-            for view in range(VIEWS):
-                weight = pulls.weight[entry, view]
+        for view in range(len(out)):
+            for column in range(rank):
+                total[column] = 0
+            for entry in range(pulls.start[query], pulls.start[query + 1]):
+                row, weight = sources.row[pulls.item[entry]], pulls.weight[entry, view]
                 if row >= 0 and weight > NEGLIGIBLE:
                     for column in range(rank):
-                        total[view, column] += weight * np.float32(table[row, column])
-        for view in range(VIEWS):
+                        total[column] += weight * np.float32(sources.table[row, column])
             squares = 1.0
             for column in range(rank):
-                squares += total[view, column] * total[view, column]
-            scale = UNIT / np.sqrt(squares)
-            unit[view] = (1 if cosine else 1 / scale) / UNIT**2
+                squares += total[column] * total[column]
+            scale = np.float32(UNIT / np.sqrt(squares))
             for column in range(rank):
-                rounded[view, column] = np.rint(total[view, column] * scale)
-        for at in range(candidates.shape[1]):
-            row = vectors.row[candidates[query, at]]
-            for view in range(VIEWS):
-                product = _dot(table, row, rounded, view) if row >= 0 else 0
-                out[view, query, at] = unit[view] * np.float32(product)
+                rounded[0, column] = np.rint(total[column] * scale)
+            unit = np.float32((1 if cosine else 1 / scale) / UNIT**2)
+            for at in range(candidates.shape[1]):
+                row = targets.row[np.uint32(candidates[query, at])]
+                product = _dot(table, np.uint32(row), rounded, 0) if row >= 0 else 0
+                out[view, query, at] = unit * np.float32(product)
 
 
 @inlined
-def _dot(first: Ints, row: int, second: Ints, second_row: int) -> np.int32:
+def _dot(first: Ints, row: np.uint32, second: Ints, second_row: int) -> np.int32:
     """No row is much longer than `UNIT`, so 32 bits hold the sum, which is alike everywhere."""
     total = np.int32(0)
     for column in range(first.shape[1]):

@@ -1,0 +1,41 @@
+"""Held-back picks, each among a few rivals, as batches for the network."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mallows.models.picks.network import Batch
+from mallows.models.picks.pulls import Queries, pulls_of
+from mallows.models.picks.rivals import draw_rivals
+from mallows.models.picks.sequences import Links
+from mallows.models.picks.signals import Signals
+from mallows.numerics.arrays import Bools, Ints
+
+BATCH, CANDIDATES = 64, 48
+EVEN_SHARE, TRENDING_SHARE, POPULAR_SHARE = 0.3, 0.5, 0.2
+
+
+def batches(
+    signals: Signals,
+    queries: Queries,
+    picked: Ints,
+    rng: np.random.Generator,
+    among: Bools | None = None,
+) -> Iterator[Batch]:
+    """The rivals stand for the whole catalogue, or for the items that `among` marks."""
+    trends, links, n = signals.trends, signals.catalogue.links, len(signals.offsets)
+    fame = trends.picked[0] / (trends.picked[0].sum() + 1)
+    shares = EVEN_SHARE / n + TRENDING_SHARE * trends.scores + POPULAR_SHARE * fame
+    if among is not None:
+        shares, links = among / among.sum(), Links.none(n)
+    for first in range(0, len(picked), BATCH):
+        some = queries.part(slice(first, first + BATCH))
+        pulls = pulls_of(some, signals.kinds.strength)
+        candidates = np.repeat(picked[first : first + BATCH, None], CANDIDATES, axis=1)
+        starts, repeats = rng.random(len(candidates)), bool(signals.kinds.repeats)
+        chances = draw_rivals(some, pulls, links, shares, repeats, starts, candidates)
+        # A pick that no list could have held, or that nothing pulls on, is left without rivals.
+        chances[(chances[:, 0] == 0) | (np.diff(pulls.start) == 0)] = np.arange(CANDIDATES) == 0
+        offsets = signals.offsets[candidates] - np.log(chances + 1e-30)
+        offsets[chances == 0] = -np.inf
+        yield Batch(signals.of(some, pulls, candidates), offsets)
