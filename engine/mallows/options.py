@@ -36,7 +36,11 @@ class FitOptions(BaseModel):
     """What to fit, and how. Giving an option that only one model has selects that model."""
 
     model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        json_schema_extra={"x-own-options": {name: [*own] for name, own in OWN_OPTIONS.items()}},
     )
 
     model: Literal["auto", "mallows", "personal"] = "auto"

@@ -13,6 +13,7 @@ from mallows.recommend.recommender import Recommender
 from mallows_service.fits.leases import claim
 from mallows_service.fits.queue import request_fit
 from mallows_service.fits.records import list_fits
+from mallows_service.fits.summary import columns_of
 from mallows_service.storage.counts import count_changes
 from mallows_service.storage.tables import fits
 
@@ -50,8 +51,12 @@ def store(lease, data=None, converged=True, **columns):
 
 
 def publish(database, recommender=None, *, converged=True, **options):
+    """Whatever its chains did, the fit is said to have converged, or not."""
     lease = start(database, **options)
-    store(lease, recommender and recommender.to_bytes(), converged)
+    columns = columns_of(recommender) if recommender else {}
+    if recommender and recommender.has_order:
+        del columns["diagnostics"]
+    store(lease, recommender and recommender.to_bytes(), converged, **columns)
     return lease.publish()
 
 
