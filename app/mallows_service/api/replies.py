@@ -12,6 +12,7 @@ from mallows.data.statements import Statements
 from mallows_service.api.auth import Caller
 from mallows_service.api.batching import Batcher
 from mallows_service.errors import InvalidError
+from mallows_service.fits.loading import LoadedFit
 from mallows_service.schemas.limits import MAX_TOKEN_OFFSET
 from mallows_service.schemas.list_options import Filters
 from mallows_service.schemas.lists import Answer
@@ -43,6 +44,7 @@ class Replies:
         self._stamps = Batcher(self.view.stamps, database.settings.lock_timeout)
         self._threads = ThreadPoolExecutor(COMPUTING_THREADS)
         self._turn = asyncio.Semaphore(AT_ONCE)
+        self._catching_up = asyncio.Lock()
 
     async def cached(self, request: Request) -> Response | None:
         """The reply to this very URL, if it still holds. It was validated when first asked."""
@@ -52,9 +54,7 @@ class Replies:
         if stamp.user != reply.user_version:
             return None
         fit = await self._active_fit.get(stamp.fit)
-        listable = self.view.at_hand(fit, stamp) or await self._in_turn(
-            lambda: self.view.listable(fit, stamp)
-        )
+        listable = self.view.at_hand(fit, stamp) or await self._catch_up(fit, stamp)
         return _json(reply.body) if reply.holds_for(listable) else None
 
     async def compute(
@@ -88,6 +88,13 @@ class Replies:
     def close(self) -> None:
         self._stamps.close()
         self._threads.shutdown()
+
+    async def _catch_up(self, fit: LoadedFit | None, stamp: Stamp) -> ListableItems:
+        """Of the requests that learn of a change together, only the first goes to a thread."""
+        async with self._catching_up:
+            return self.view.at_hand(fit, stamp) or await self._in_turn(
+                lambda: self.view.listable(fit, stamp)
+            )
 
     async def _in_turn(self, work: Callable[[], Result]) -> Result:
         async with self._turn:

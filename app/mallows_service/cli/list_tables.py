@@ -41,7 +41,7 @@ def print_consensus(found: "lists.Consensus", top: int) -> None:
     print(f"The consensus of fit {found.fit}. Intervals hold 90% of the posterior.")
     if found.mistake_rate:
         print(f"Mistakes: {_estimate('{:.1%}', found.mistake_rate)} of the comparisons")
-    if any(entry.mean_rank is None for entry in found.described()):
+    if any(entry.mean_rank is None for cluster in found.clusters for entry in cluster.items):
         print("Nobody put one item above another, so items come by how many people picked them.")
     for number, cluster in enumerate(found.clusters, 1):
         alpha = f", α {_estimate('{:.3g}', cluster.alpha)}" if cluster.alpha else ""
@@ -63,8 +63,9 @@ def _print_entries(
 
 
 def _ranks(entries: "Sequence[lists.ListedItem]", top: int) -> dict[str, list[str]]:
+    chances = _shown("{:.1%}", entries, "p_top")
     return {
-        f"P(top {top})": _shown("{:.1%}", entries, "p_top"),
+        f"P(top {top})": [] if {*chances} == {"100.0%"} else chances,
         "Mean rank": _shown("{:.1f}", entries, "mean_rank"),
         "90% interval": _shown("{0[0]}-{0[1]}", entries, "rank_interval"),
     }

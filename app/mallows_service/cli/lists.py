@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from mallows_service.serving.store_view import StoreView
     from mallows_service.storage.database import Database
 
+SURVEY = 100
+"""The table of a consensus shows all items if there are no more than this."""
+
 
 def add_commands(app: typer.Typer) -> None:
     def taking(options: str) -> type[TyperCommand]:
@@ -89,6 +92,12 @@ def consensus(context: typer.Context, json: JsonFlag = False) -> None:
         fit = load_active(database) if options.fit is None else load_fit(database, options.fit)
         if fit is None:
             raise ConflictError("there is no fit yet; run `mallows fit`")
+        if (
+            not json
+            and "n" not in options.model_fields_set
+            and len(fit.recommender.items) <= SURVEY
+        ):
+            options.n = SURVEY
         found = answers.consensus(ListableItems(view.catalogue(), fit), options)
     if json:
         print_json(found)

@@ -161,7 +161,7 @@ class Similar(Answer):
 class TrendingItem(Described):
     rank: int
     score: float
-    """Its share of what is being picked; 0 until two people have picked it."""
+    """Its share of what is being picked, to which one person alone adds next to nothing."""
 
 
 class Trending(Answer):

@@ -76,8 +76,10 @@ def trending(listable: ListableItems, options: TrendingOptions) -> lists.Trendin
     candidates, page = Candidates(listable, options), (options.n, options.offset)
     found: list[tuple[Label, float]] = []
     if listable.recommender is not None:
-        rules = candidates.allowed, candidates.families, options.variety
-        found = [(e.item, e.score or 0) for e in listable.recommender.trending(*page, *rules)]
+        entries = listable.recommender.trending(
+            *page, candidates.allowed, candidates.families, options.variety
+        )
+        found = [(entry.item, entry.score or 0) for entry in entries]
     if len(found) < options.n:
         fillers = candidates.fillers(*page, candidates.allowed)
         found += [(item, listable.shares.get(item, 0)) for _, item in fillers]
