@@ -6,6 +6,7 @@ import io
 import numpy as np
 
 from tests.helpers.calls import get
+from tests.helpers.processes import eventually
 
 FUTURE = "2999-01-01T00:00:00Z"
 KINDS = ("items", "ratings", "comparisons", "rankings")
@@ -20,6 +21,9 @@ def stored_rows(http):
 def served_answers(http, fit):
     """Activates the fit."""
     record = http.post(f"/admin/fits/{fit}/activate?pin=false").raise_for_status().json()
+    eventually(
+        lambda: get(http, "/consensus")["fit"] == fit, 900, every=0.1
+    )  # it may have to compile
     draws = np.load(io.BytesIO(http.get(f"/admin/fits/{fit}/draws").content))
     lists = {user: get(http, "/recommend", user, interest=0, top=2) for user in (*USERS, "nobody")}
     assert {reply["fit"] for reply in lists.values()} == {fit}

@@ -41,7 +41,7 @@ BODIES: dict[str, dict[str, Any]] = {
 """By the name of their schema."""
 
 PARAMETERS = {"user": "10", "item": "858", "a": "858", "b": "1", "id": 1}
-"""For those that a route requires, by name. Like all the examples, they are ids of the demo."""
+"""For those that a route needs, by name. Like all the examples, they are ids of the demo."""
 
 _DETAILS = {
     401: "the token has expired",

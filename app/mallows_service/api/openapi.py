@@ -93,7 +93,7 @@ def _complete_request(operation: Json, schemas: Json) -> None:
     if body := operation.get("requestBody", {}).get("content", {}).get(JSON):
         body["schema"] = _share(body["schema"], schemas)
     for parameter in operation.get("parameters", ()):
-        if parameter["required"]:
+        if parameter["required"] or parameter["name"] == "user":
             parameter["example"] = PARAMETERS[parameter["name"]]
 
 

@@ -44,8 +44,11 @@ class StoreCalls(Connection):
         """With no item, all of the user's. The other kinds are removed in the same way."""
         return self._delete(Removed, "/ratings", user=user, item=item)
 
-    def delete_comparisons(self, user: str, item: str | None = None) -> Removed:
-        return self._delete(Removed, "/comparisons", user=user, item=item)
+    def delete_comparisons(
+        self, user: str | None = None, item: str | None = None, *, voterless: bool = False
+    ) -> Removed:
+        """Name a user, or ask for the votes that have no voter."""
+        return self._delete(Removed, "/comparisons", user=user, item=item, voterless=voterless)
 
     def delete_rankings(self, user: str, item: str | None = None) -> Removed:
         """Remove the user's ranking, or take one item out of it."""

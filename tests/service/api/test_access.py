@@ -8,6 +8,7 @@ import pytest
 
 from mallows_service.errors import SetupError
 from mallows_service.schemas.kinds import KINDS
+from mallows_service.schemas.limits import MAX_TOKEN_PAGE
 from mallows_service.storage import keys
 from mallows_service.storage.migrate import open_database
 from tests.conftest import ADMIN_KEY, API_KEY
@@ -122,6 +123,16 @@ def test_a_token_must_name_its_user_and_nobody_else(client):
     problem(client.get("/preferences/bob%2F..%2Fann", headers=bob), 403)
     problem(client.get("/preferences/bob?id=ann", headers=bob), 422)
     assert get(client, "/admin/stats") == before
+
+
+@pytest.mark.sqlite_only
+def test_no_route_gives_a_token_a_long_page(client):
+    say_everything(client, "ann")
+    ann, too_many = token_for(client, "ann"), {"n": MAX_TOKEN_PAGE + 1}
+    for route, operation, request in requests_about(client, "ann"):
+        if "ann" in who_may(route) and "n" in [p["name"] for p in operation.get("parameters", ())]:
+            request["params"] |= too_many
+            assert problem(client.request(**request, headers=ann), 422).startswith("n: "), route
 
 
 def test_a_token_creates_no_item_and_sees_no_hidden_one(client):

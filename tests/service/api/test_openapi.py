@@ -51,16 +51,17 @@ def test_every_body_has_an_example_that_works(client):
 
 
 @pytest.mark.sqlite_only
-def test_every_get_works_with_the_examples_of_its_parameters(client):
+def test_every_get_and_delete_works_with_the_examples_of_its_parameters(client):
     rate(client, "10", {"858": 5, "318": 3, "1": 1})
     fit_now(client)
-    for path, operations in get(client, "/openapi.json")["paths"].items():
-        if "get" in operations:
+    paths = get(client, "/openapi.json")["paths"]
+    for method in "get", "delete":
+        for path in (path for path in paths if method in paths[path]):
             given = {"path": {}, "query": {}}
-            for parameter in operations["get"].get("parameters", ()):
-                if parameter["required"]:
+            for parameter in paths[path][method].get("parameters", ()):
+                if "example" in parameter:
                     given[parameter["in"]][parameter["name"]] = parameter["example"]
-            reply = client.get(path.format_map(given["path"]), params=given["query"])
+            reply = client.request(method, path.format_map(given["path"]), params=given["query"])
             assert reply.is_success, path
 
 

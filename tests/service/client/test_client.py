@@ -143,6 +143,7 @@ def test_a_retry_after_a_lost_reply_stores_nothing_twice(site, monkeypatch):
         api.add_comparisons([vote, vote | {"tie": True}])
     stats = site.admin.get_stats()
     assert (stats.events, stats.comparisons, event.timestamp) == (2, 4, None)
+    assert site.admin.delete_comparisons(voterless=True).removed == 4
 
 
 def test_imports_and_fits(site, tmp_path):
