@@ -25,6 +25,8 @@ def served_answers(
         ranks = user.posterior.mean_rank_of(fit.locate(labels[item] for item in items))
         first = case.pairs[:PAIRS_COMPARED].tolist()
         chances = [user.compare(labels[a], labels[b]) for a, b in first]
+        if (rate := fit.model.mistake_rate) and case.are_votes:
+            chances = [rate.mean + (1 - 2 * rate.mean) * chance for chance in chances]
         answer = Answer(NO_ITEMS, -ranks[where].reshape(-1, 2), chances)
     judged = fit.locate(labels[item] for item in (*case.liked, *case.disliked))
     is_fitted = (judged >= 0) & (judged < fit.n_fitted)

@@ -27,7 +27,8 @@ def baseline_answers(trial: Trial, cases: list[Case], top: int) -> dict[str, lis
     keys = owners(history.start) * np.int64(n_items) + history.item
     pickers = np.bincount(np.unique(keys[goal[history.kind]]) % n_items, minlength=n_items)
     votes = combined.table.voterless
-    popularity = pickers + np.bincount(votes[:, :2].ravel(), votes[:, 2:4].ravel(), n_items)
+    leads = votes[:, 2:4] - votes[:, 3:1:-1]
+    popularity = pickers + np.bincount(votes[:, :2].ravel(), leads.ravel(), n_items)
 
     is_event = history.kind >= FIRST_EVENT_TYPE
     returns = goal[history.kind[is_event]]

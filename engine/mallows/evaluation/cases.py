@@ -30,6 +30,8 @@ class Case(NamedTuple):
     disliked: Ints = NO_ITEMS
     pairs: Ints = NO_PAIRS
     """Rows of (item above, item below), in random order."""
+    are_votes: bool = False
+    """Whether the pairs may be mistakes."""
     is_next: bool = False
     """Whether the one item held out is the very next after the history."""
 

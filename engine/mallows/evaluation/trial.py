@@ -104,11 +104,11 @@ class Trial:
             rows = rng.permutation(rows[outcomes.follows_another[rows]])[:max_picks]
             cases, rows = list(replay(self.whole, outcomes, np.sort(rows))), rows[:0]
         rows_of = np.split(rows, np.searchsorted(outcomes.user[rows], users[1:]))
-        pairs_of = self._pairs(held_out, users, rng)
+        pairs_of, voters = self._pairs(held_out, users, rng), set(held_out.comparisons.user)
         for user, own, pairs in zip(users.tolist(), rows_of, pairs_of, strict=False):
             if len(own) or len(pairs):
                 case = outcomes.case(user, self.training.of_user(user), own)
-                cases.append(case._replace(pairs=pairs))
+                cases.append(case._replace(pairs=pairs, are_votes=self.mistakes and user in voters))
         cases += self._voterless(held_out, rng)
         if not cases:
             raise DataError("there are too few statements to hold out any that can be predicted")
@@ -146,4 +146,6 @@ class Trial:
         pairs = np.stack((votes.winner, votes.loser), axis=1)[held_out.voterless & ~votes.tie]
         pairs = rng.permutation(pairs[self.fitted[pairs].all(axis=1)])[:MOST_VOTERLESS]
         nobody = Statements([], [])
-        return [Case(-1 - at, nobody, pairs=pair[None]) for at, pair in enumerate(pairs)]
+        return [
+            Case(-1 - at, nobody, pairs=pair[None], are_votes=True) for at, pair in enumerate(pairs)
+        ]
