@@ -1,9 +1,10 @@
 // Numbers, times and names as people read them.
 
-const UNITS = { day: 86400, hour: 3600, minute: 60 };
+const UNITS = { year: 365 * 86400, month: 30.5 * 86400, day: 86400, hour: 3600, minute: 60 };
 const relative = new Intl.RelativeTimeFormat("en");
 
 export const MISSING = "–";
+export const KINDS = ["ratings", "events", "comparisons", "rankings"];
 
 export const number = (value, digits = 0) =>
   value?.toLocaleString("en", { maximumFractionDigits: digits }) ?? MISSING;
@@ -21,6 +22,13 @@ export function percent(share) {
   return `${Math.round(100 * share)}%`;
 }
 
+/** For chances that are mostly small, which whole percents would not tell apart. */
+export function finePercent(share) {
+  if (share === null || share >= 0.1) return percent(share);
+  if (share > 0 && share < 0.0001) return "<0.01%";
+  return `${(100 * share).toFixed(share < 0.01 ? 2 : 1)}%`;
+}
+
 export function duration(seconds) {
   if (seconds === null) return MISSING;
   return seconds < 120 ? `${number(seconds, 1)} s` : `${number(seconds / 60)} min`;
@@ -34,5 +42,10 @@ export function age(timestamp) {
 
 /** `min_item_ratings` becomes "Min item ratings". */
 export const caption = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
+
+/** "A, B and C". */
+export const inWords = (names) => new Intl.ListFormat("en-GB").format(names);
+
+export const sentence = (text) => text[0].toUpperCase() + text.slice(1).replace(/\.?$/, ".");
 
 export const titleOf = (entry) => entry.title || entry.item;

@@ -1,7 +1,9 @@
 // Signs in, and shows the view that the address names.
 
-import { isSignedIn, session, signIn, signOut } from "./api.js";
+import { isSignedIn, session, signIn } from "./api.js";
 import { h } from "./dom.js";
+import { forgetAll } from "./kept.js";
+import { leaveActions } from "./parts/action.js";
 import { empty } from "./parts/layout.js";
 import { fitView } from "./views/fit.js";
 import { fitsView } from "./views/fits.js";
@@ -10,12 +12,16 @@ import { signInView } from "./views/sign-in.js";
 import { tryView } from "./views/try.js";
 import { uploadView } from "./views/upload.js";
 import { userView } from "./views/user.js";
+import { usersView } from "./views/users.js";
 
 // Each view gets the address's query, and returns the page's elements.
 const VIEWS = {
   "/": overviewView,
-  "/fits": (query) => (query.has("id") ? fitView(query.get("id")) : fitsView()),
-  "/users": (query) => userView(query.get("id")),
+  "/fits": (query) => {
+    if (!query.has("id")) return fitsView();
+    return /^\d{1,15}$/.test(query.get("id")) ? fitView(query.get("id")) : lostView();
+  },
+  "/users": (query) => (query.get("id") ? userView(query.get("id")) : usersView(query)),
   "/try": tryView,
   "/upload": uploadView,
 };
@@ -43,6 +49,7 @@ function show(complaint) {
   for (const link of navigation.children) {
     link.ariaCurrent = link.hash === `#${route}` ? "page" : null;
   }
+  leaveActions();
   main.replaceChildren(...view(new URLSearchParams(query)));
   document.title = `${main.querySelector("h1").textContent} · mallows`;
   scrollTo(0, 0);
@@ -50,7 +57,7 @@ function show(complaint) {
 }
 
 function leave(complaint) {
-  signOut();
+  forgetAll();
   show(complaint);
 }
 

@@ -1,21 +1,27 @@
-import os
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE_MS = 60_000
+from tests.helpers.programs import required
+
+PATIENCE_MS = 20_000
 """Only keeps a broken test from hanging."""
 
 
 @pytest.fixture(scope="module")  # no wider: while it lasts, `asyncio.run` fails in this thread
-def browser():
-    if (chromium := shutil.which("chromium")) is None:
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up("Chromium is not installed: chromium is not on the PATH")
+def browser(request):
+    """Chromium, unless a test asks for "firefox" by indirect parametrization."""
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        if getattr(request, "param", None) == "firefox":
+            # This channel speaks WebDriver BiDi, and so needs no patched build.
+            program = shutil.which("firefox") or required("firefox-esr")
+            launched = playwright.firefox.launch(channel="moz-firefox", executable_path=program)
+        else:
+            launched = playwright.chromium.launch(executable_path=required("chromium"))
+        with launched:
+            yield launched
 
 
 @pytest.fixture
@@ -34,7 +40,7 @@ def page(site, browser):
     with browser.new_context(reduced_motion="reduce") as context:
         context.set_default_timeout(PATIENCE_MS)
         page = context.new_page()
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("console", check_message)
         page.on("request", check_request)
         yield page

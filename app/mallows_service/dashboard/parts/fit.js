@@ -1,28 +1,39 @@
-// What several views show of a fit.
+// A fit's state, and what can be done with it.
 
-import { get, path, post } from "../api.js";
+import { get, post } from "../api.js";
 import { h } from "../dom.js";
-import { age, caption, duration, MISSING, number, percent } from "../format.js";
-import { chainLegend, traceChart } from "./charts.js";
-import { badge, card, empty, figures } from "./layout.js";
-import { rankedList, TOP } from "./ranked-list.js";
+import { age, caption, duration, finePercent, number } from "../format.js";
+import { action } from "./action.js";
+import { badge, figures, prose } from "./layout.js";
 
 export const POLL_MS = 1000;
 
+const COMMANDS = {
+  Cancel: ["cancel", "Cancelling"],
+  Release: ["release", "Releasing"],
+  Activate: ["activate", "Activating"],
+  Pin: ["activate", "Pinning"],
+};
+
+// For fits that were stored with no advice of their own.
+const SHORTFALLS = {
+  iterations: "It ran a fixed number of iterations, which were too few. Give more, or none.",
+  max_seconds: "It ran out of time. Raise `max_seconds`, or fit fewer items with `max_items`.",
+  stalled: "Its chains settled on different answers. Try fewer `clusters`, or `model=personal`.",
+};
+
 export const isUnfinished = (fit) => fit.status === "queued" || fit.status === "running";
+/** Whether anybody put one item above another. If not, there are no ranks, only picks. */
+export const hasOrder = (fit) => fit.users !== 0 || fit.mistake_rate !== null;
 export const addressOf = (fit) => `#/fits?id=${fit.id}`;
 export const fitLink = (fit) => h("a", { href: addressOf(fit) }, `Fit ${fit.id}`);
-export const getTraces = (id) => get(path`admin/fits/${id}/traces`);
-
-/** Fails while the server still answers from the fit before, so that a poll asks again. */
-export async function getClusters(id, length) {
-  const { fit, clusters } = await get("consensus", { n: length, top: TOP });
-  if (fit !== id) throw new Error(`The server is still loading fit ${id}.`);
-  return clusters;
-}
+export const getFit = (id) => get(`admin/fits/${id}`);
+export const getFits = async () => (await get("admin/fits")).fits;
 
 export async function startFit(options) {
-  location.hash = addressOf(await post("admin/fits", options));
+  const from = location.hash;
+  const fit = await post("admin/fits", options);
+  if (location.hash === from) location.hash = addressOf(fit);
 }
 
 export const optionsText = (fit) =>
@@ -30,15 +41,38 @@ export const optionsText = (fit) =>
     .map(([name, value]) => `${name}=${value}`)
     .join(" ") || "defaults";
 
-export function badges(fit) {
-  const converged = fit.diagnostics?.converged;
-  return h(
+export const modelOf = (fit) => (hasOrder(fit) ? fit.model : "picks only");
+
+export const badges = (fit) =>
+  h(
     "span.badges",
     fit.active && badge("accent", fit.pinned ? "Active, pinned" : "Active"),
-    fit.status === "succeeded"
-      ? badge(converged ? "good" : "warn", converged ? "Converged" : "Not converged")
-      : badge(fit.status === "failed" ? "bad" : "plain", caption(fit.status)),
+    outcome(fit),
   );
+
+function outcome(fit) {
+  if (fit.status !== "succeeded") {
+    return badge(fit.status === "failed" ? "bad" : "plain", caption(fit.status));
+  }
+  if (!hasOrder(fit)) return badge("good", "Ready");
+  return fit.diagnostics.converged ? badge("good", "Converged") : badge("warn", "Not converged");
+}
+
+/** Why a finished fit falls short, and what would help. */
+export function shortfall(fit) {
+  if (fit.status !== "succeeded" || !hasOrder(fit) || fit.diagnostics.converged) return null;
+  const { advice, stopped_by } = fit.diagnostics;
+  return prose(advice ?? SHORTFALLS[stopped_by] ?? SHORTFALLS.iterations);
+}
+
+export function verdict(fit) {
+  if (!hasOrder(fit)) {
+    const why = "Nobody put one item above another, so this fit predicts picks and has no ranks.";
+    return h("p.about", why);
+  }
+  const advice = shortfall(fit) ?? (fit.diagnostics.advice && prose(fit.diagnostics.advice));
+  const lead = !fit.diagnostics.converged && h("b", "Not converged, so its chances are rough. ");
+  return advice && h("p.notice.warn", h("span", lead, advice));
 }
 
 export function progress(fit) {
@@ -50,56 +84,45 @@ export function progress(fit) {
   );
 }
 
-/** The buttons that apply to the fit as it stands. `run` carries out a command. */
-export function actions(fit, run) {
-  const button = (action, text) => {
-    const onclick = () => run(() => post(`admin/fits/${fit.id}/${action}`));
-    return h(
-      "button",
-      { onclick, "data-key": action, "aria-label": `${text} fit ${fit.id}` },
-      text,
-    );
-  };
-  if (isUnfinished(fit)) return button("cancel", "Cancel");
-  if (fit.pinned) return button("release", "Release");
-  return fit.status === "succeeded" && button("activate", fit.active ? "Pin" : "Activate");
+/** The button that applies to the fit as it stands, if any. */
+export function commandButton(fit, refresh) {
+  const text = commandFor(fit);
+  if (!text) return null;
+  const [route, doing] = COMMANDS[text];
+  const onclick = action(`${doing} fit ${fit.id}`, async () => {
+    await post(`admin/fits/${fit.id}/${route}`);
+    await refresh();
+  });
+  return h("button", { onclick, "data-key": route, "aria-label": `${text} fit ${fit.id}` }, text);
 }
+
+function commandFor(fit) {
+  if (isUnfinished(fit)) return "Cancel";
+  if (fit.pinned) return "Release";
+  return fit.status === "succeeded" && (fit.active ? "Pin" : "Activate");
+}
+
+/** A posterior mean above its interval. */
+export const estimate = ({ mean, interval }, format) => [
+  format(mean),
+  h("small", `90% within ${interval.map(format).join("–")}`),
+];
+
+export const alphaText = (alpha) => number(alpha, alpha < 10 ? 2 : 1);
 
 export function facts(fit) {
-  const { max_rhat, min_ess, iterations } = fit.diagnostics ?? {};
+  const isRanked = hasOrder(fit);
+  const alpha = fit.clusters.length === 1 && fit.clusters[0].alpha;
   return figures("facts", {
-    Model: fit.model ?? MISSING,
-    Users: number(fit.users),
+    Model: modelOf(fit),
+    Users: fit.users > 0 && number(fit.users),
     Items: number(fit.items),
+    Events: fit.events > 0 && number(fit.events),
+    Clusters: fit.clusters.length > 1 && number(fit.clusters.length),
+    "Agreement (α)": isRanked && alpha && estimate(alpha, alphaText),
+    "Mistaken comparisons": fit.mistake_rate && estimate(fit.mistake_rate, finePercent),
+    Overruled: fit.overruled > 0 && [number(fit.overruled), h("small", "by newer statements")],
     Finished: age(fit.finished_at),
     Took: duration(fit.seconds),
-    Iterations: number(iterations),
-    "Worst R-hat": max_rhat === null ? "∞" : (max_rhat?.toFixed(3) ?? MISSING),
-    "Least ESS": number(min_ess),
   });
-}
-
-/** At most `most` quantities' traces. */
-export function tracesCard({ traces, step }, most = Infinity) {
-  const drawn = Object.entries(traces).filter(([, chains]) => chains[0]?.length);
-  if (!drawn.length) {
-    return card({ title: "Traces" }, empty("The data hold no order, so nothing was sampled."));
-  }
-  return card(
-    { title: "Traces", hint: "Well-mixed chains overlap, with no drift." },
-    h(
-      "div.charts",
-      drawn.slice(0, most).map(([name, chains]) => traceChart(name, chains, step)),
-    ),
-    chainLegend(drawn[0][1]),
-  );
-}
-
-export function consensusCard(clusters, index) {
-  const { weight, items } = clusters[index];
-  const about =
-    clusters.length === 1
-      ? { title: "Consensus", hint: "The ranking that users' own rankings gather around." }
-      : { title: `Cluster ${index + 1}`, hint: `The consensus of ${percent(weight)} of users.` };
-  return card(about, rankedList(items));
 }

@@ -17,17 +17,34 @@ export const empty = (...content) => h("p.empty", content);
 
 export const problem = (...content) => h("p.notice.bad", { role: "alert" }, content);
 
+/** The server's words, in which backticks enclose names. */
+export const prose = (text) =>
+  text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", part) : part));
+
+/** `full` is the share that fills the bar. */
+export const meter = (text, share, full = 1) =>
+  h("div.meter", h("span", text), h("div.bar", { "--share": share / (full || 1) }));
+
+/** A list with a line for each entry. */
+export const rows = (entries, draw) =>
+  h(
+    "ul.rows",
+    entries.map((entry, index) => h("li", draw(entry, index))),
+  );
+
 /** `tone` is good, warn, bad, accent or plain. */
 export const badge = (tone, text) => h(`span.badge.${tone}`, text);
 
-/** Named values, as large "tiles" or small "facts". */
+/** Named values, as large "tiles" or small "facts". Those that are missing are left out. */
 export const figures = (look, values) =>
   h(
     `dl.${look}`,
-    Object.entries(values).map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+    Object.entries(values).map(
+      ([name, value]) => value && h("div", h("dt", name), h("dd", value)),
+    ),
   );
 
-export const table = (headers, rows) =>
+export const table = (headers, body) =>
   h(
     "table",
     h(
@@ -37,7 +54,7 @@ export const table = (headers, rows) =>
         headers.map((header) => h("th", { scope: "col" }, header)),
       ),
     ),
-    h("tbody", rows),
+    h("tbody", body),
   );
 
 export const row = (key, ...cells) =>

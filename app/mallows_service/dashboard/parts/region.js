@@ -3,6 +3,10 @@
 import { h, patch } from "../dom.js";
 import { problem } from "./layout.js";
 
+// Counting a large store is slow, so a poll rests for a multiple of the time that it took.
+const REST = 3;
+const LONGEST_MS = 30_000;
+
 /**
  * Draws what `load` resolves to, now and at each `refresh()`; only the latest request counts.
  * With `every`, it also refreshes after that many milliseconds for as long as it is on the page.
@@ -17,6 +21,7 @@ export function region(load, { every } = {}) {
 
   async function refresh() {
     const turn = ++latest;
+    const started = performance.now();
     clearTimeout(timer);
     const [outcome] = await Promise.allSettled([load()]);
     if (turn !== latest) return;
@@ -33,7 +38,8 @@ export function region(load, { every } = {}) {
     if (hadFocus && !element.contains(document.activeElement)) {
       element.focus({ preventScroll: true });
     }
-    if (every) timer = setTimeout(poll, every);
+    const took = performance.now() - started;
+    if (every) timer = setTimeout(poll, Math.max(every, Math.min(REST * took, LONGEST_MS)));
   }
 
   function poll() {
@@ -44,27 +50,6 @@ export function region(load, { every } = {}) {
 
   refresh();
   return { element, refresh };
-}
-
-/** Runs the admin's commands one at a time, and shows why the last one failed. */
-export function commands(afterwards = () => {}) {
-  const element = h("div.slot");
-  let isBusy = false;
-
-  async function run(command) {
-    if (isBusy) return;
-    isBusy = true;
-    patch(element, []);
-    try {
-      await command();
-    } catch (error) {
-      patch(element, problem(error.message));
-    }
-    await afterwards();
-    isBusy = false;
-  }
-
-  return { element, run };
 }
 
 /** Calls `load` only when its argument differs from that of its last success. */

@@ -1,6 +1,6 @@
 // Titles for the items that a reply names by id alone.
 
-import { get, path } from "../api.js";
+import { getById } from "../api.js";
 
 export class Titles {
   #known = new Map();
@@ -17,7 +17,7 @@ export class Titles {
   /** Asks for those that are missing. An item that has gone keeps its id for a title. */
   async fetch(items) {
     const missing = [...new Set(items)].filter((item) => !this.#known.has(item));
-    const replies = await Promise.allSettled(missing.map((item) => get(path`items/${item}`)));
+    const replies = await Promise.allSettled(missing.map((item) => getById("items", item)));
     this.note(replies.flatMap((reply) => reply.value ?? []));
   }
 }

@@ -1,45 +1,55 @@
-// What an anonymous visitor has said. It fires "change" after every answer.
+// What an anonymous visitor has said, which the tab keeps. It fires "change" after every answer.
+
+import { kept } from "../kept.js";
+
+const stored = kept("visitor", []);
 
 export class Visitor extends EventTarget {
-  /** Ratings and comparisons in the API's shapes, the oldest first. */
-  answers = [];
-  /** Items not to ask about again. */
-  skipped = [];
+  /** Each is a `kind` and a `row` in the API's shape, the oldest first. */
+  answers = stored.get();
 
   ratingOf(item) {
-    return this.answers.find((answer) => answer.item === item)?.rating ?? 0;
+    return this.#rows("rating").findLast((row) => row.item === item)?.rating ?? 0;
+  }
+
+  hasPicked(item) {
+    return this.#rows("event").some((row) => row.item === item);
+  }
+
+  /** The items not to ask about again. */
+  unknown() {
+    return this.#rows("unknown").map((row) => row.item);
   }
 
   statements() {
+    const newest = new Map(this.#rows("rating").map((row) => [row.item, row]));
     return {
-      ratings: this.answers.filter((answer) => "rating" in answer),
-      comparisons: this.answers.filter((answer) => "winner" in answer),
+      ratings: [...newest.values()],
+      comparisons: this.#rows("comparison"),
+      events: this.#rows("event"),
     };
   }
 
-  rate(item, rating) {
-    const others = this.answers.filter((answer) => answer.item !== item);
-    this.#become([...others, { item, rating, timestamp: new Date() }]);
-  }
-
-  prefer(winner, loser) {
-    this.#become([...this.answers, { winner, loser, timestamp: new Date() }]);
+  /** An item's earlier rating stays in the list, so that it returns if this one is undone. */
+  say(kind, row) {
+    const timestamp = new Date().toISOString();
+    this.#become([...this.answers, { kind, row: { ...row, timestamp } }]);
   }
 
   retract(answer) {
     this.#become(this.answers.filter((other) => other !== answer));
   }
 
-  skip(...items) {
-    this.#become(this.answers, [...this.skipped, ...items]);
-  }
-
   forget() {
-    this.#become([], []);
+    this.#become([]);
   }
 
-  #become(answers, skipped = this.skipped) {
-    Object.assign(this, { answers, skipped });
+  #rows(kind) {
+    return this.answers.filter((answer) => answer.kind === kind).map((answer) => answer.row);
+  }
+
+  #become(answers) {
+    stored.set((this.answers = answers));
     this.dispatchEvent(new Event("change"));
   }
 }

@@ -1,85 +1,73 @@
-// One fit: its progress, and then its diagnostics and what it found.
+// One fit: its progress, and then what it found and its diagnostics.
 
-import { download, get, path } from "../api.js";
+import { download } from "../api.js";
 import { h } from "../dom.js";
-import { count, percent } from "../format.js";
-import { elbowChart } from "../parts/charts.js";
+import { accuracyCard } from "../parts/accuracy.js";
+import { action } from "../parts/action.js";
+import * as findings from "../parts/findings.js";
 import * as fits from "../parts/fit.js";
-import { card, empty, heading, problem } from "../parts/layout.js";
-import { commands, region, remembered } from "../parts/region.js";
+import { card, heading, problem, prose } from "../parts/layout.js";
+import { region } from "../parts/region.js";
 
 const CONSENSUS_LENGTH = 15;
 
 export function fitView(id) {
-  const tracesOf = remembered(fits.getTraces);
-  const clustersOf = remembered((active) => fits.getClusters(active, CONSENSUS_LENGTH));
-  const { element: trouble, run } = commands(() => page.refresh());
+  let found; // what a fit found never changes, and may take a while to load
   const page = region(load, { every: fits.POLL_MS });
+  const below = h("div.slot");
 
   async function load() {
-    const fit = await get(path`admin/fits/${id}`);
-    if (fit.status !== "succeeded") return summary(fit, run);
-    const [traces, clusters] = await Promise.all([
-      tracesOf(fit.id),
-      fit.active ? clustersOf(fit.id) : [],
-    ]);
-    return [
-      summary(fit, run),
-      fits.tracesCard(traces),
-      h(
-        "div.halves",
-        clusters.length > 1 && weightsCard(clusters),
-        traces.elbow.length > 0 && elbowCard(traces.elbow, clusters.length),
-      ),
-      clusters.map((_, index) => fits.consensusCard(clusters, index)),
-      !fit.active && card({ title: "Consensus" }, empty("Only the active fit's can be shown.")),
-    ];
+    const fit = await fits.getFit(id);
+    if (fit.status === "succeeded" && fits.hasOrder(fit) && !found) {
+      below.append((found = region(() => findingsOf(fit)).element));
+    }
+    return [summary(fit, page.refresh), accuracyCard([fit])];
   }
 
-  return [heading(`Fit ${id}`, h("a", { href: "#/fits" }, "← All fits")), trouble, page.element];
+  return [heading(`Fit ${id}`, h("a", { href: "#/fits" }, "← All fits")), page.element, below];
 }
 
-function summary(fit, run) {
-  const hasDraws = fit.status === "succeeded";
-  const again = () => run(() => fits.startFit(fit.options));
+function summary(fit, refresh) {
+  const hasResult = fit.status === "succeeded";
+  const again = action("Starting the fit", () => fits.startFit(fit.options));
+  const save = action("Fetching the draws", () => saveDraws(fit));
   return card(
     { title: "Summary", hint: `Options: ${fits.optionsText(fit)}`, tools: fits.badges(fit) },
     fits.isUnfinished(fit) && fits.progress(fit),
-    fit.error && problem(fit.error),
-    fit.note && h("p.notice.warn", hasDraws && "When it finished: ", fit.note),
-    hasDraws && fits.facts(fit),
+    fit.error && problem(h("span", prose(fit.error))),
+    hasResult && fits.verdict(fit),
+    fit.note && h("p.about", hasResult && "When it finished: ", prose(fit.note)),
+    hasResult && fits.facts(fit),
     h(
       "div.buttons",
-      fits.actions(fit, run),
+      fits.commandButton(fit, refresh),
       !fits.isUnfinished(fit) && h("button", { onclick: again }, "Fit again"),
-      hasDraws && h("button", { onclick: () => run(() => saveDraws(fit)) }, "Download draws"),
+      hasResult && fits.hasOrder(fit) && h("button", { onclick: save }, "Download draws"),
     ),
   );
+}
+
+async function findingsOf(fit) {
+  const [traces, clusters] = await Promise.all([
+    findings.getTraces(fit.id),
+    findings.getClusters(fit, CONSENSUS_LENGTH),
+  ]);
+  return [
+    h(
+      "div.halves",
+      clusters.length > 1 && findings.clustersCard(clusters),
+      traces.elbow.length > 0 && findings.elbowCard(traces.elbow, clusters.length),
+    ),
+    h(
+      "div.halves.wide",
+      clusters.map((_, index) => findings.consensusCard(fit, clusters, index)),
+    ),
+    findings.tracesCard(fit, traces),
+  ];
 }
 
 async function saveDraws(fit) {
   const href = URL.createObjectURL(await download(`admin/fits/${fit.id}/draws`));
   h("a", { href, download: `fit-${fit.id}.npz` }).click();
   URL.revokeObjectURL(href);
-}
-
-const weightsCard = (clusters) =>
-  card(
-    { title: "Clusters", hint: "Each one's share of the users." },
-    h(
-      "ul.rows",
-      clusters.map(({ weight }, index) =>
-        h(
-          "li",
-          h("span", `Cluster ${index + 1}`),
-          h("div.chance", h("span", percent(weight)), h("div.bar", { "--share": weight })),
-        ),
-      ),
-    ),
-  );
-
-function elbowCard(distances, chosen) {
-  const choice = chosen ? ` The fit took ${count(chosen, "cluster")}.` : "";
-  const hint = `Past the bend, another cluster explains little.${choice}`;
-  return card({ title: "Elbow", hint }, elbowChart(distances, chosen));
 }

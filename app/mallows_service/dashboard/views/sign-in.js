@@ -2,41 +2,32 @@
 
 import { signIn } from "../api.js";
 import { h } from "../dom.js";
-import { problem } from "../parts/layout.js";
-import { commands } from "../parts/region.js";
+import { field, FieldError, form, mark } from "../parts/form.js";
+import { prose } from "../parts/layout.js";
 
 export function signInView(onSignedIn, complaint) {
-  const { element: trouble, run } = commands();
   const key = h("input", {
-    id: "key",
+    name: "key",
     type: "password",
     autocomplete: "current-password",
-    required: true,
     autofocus: true,
   });
-  if (complaint) trouble.append(problem(complaint));
 
-  function onsubmit(event) {
-    event.preventDefault();
-    run(async () => {
+  async function submit() {
+    try {
       await signIn(key.value.trim());
-      onSignedIn();
-    });
+    } catch (error) {
+      throw new FieldError({ key: error.message });
+    }
+    onSignedIn();
   }
 
-  return [
-    h(
-      "form.card.sign-in",
-      { onsubmit },
-      h("h1", "Sign in"),
-      h(
-        "div.field",
-        h("label", { for: "key" }, "Admin key"),
-        key,
-        h("small", h("code", "mallows keys show"), " prints it. It is kept in this tab only."),
-      ),
-      trouble,
-      h("button.primary", "Sign in"),
-    ),
-  ];
+  const element = form(
+    "card.sign-in",
+    { button: "Sign in", doing: "Signing in", submit },
+    h("h1", "Sign in"),
+    field("Admin key", key, prose("`mallows keys show` prints it. It is kept in this tab only.")),
+  );
+  if (complaint) mark(key, complaint);
+  return [element];
 }

@@ -1,123 +1,53 @@
-// Be a new visitor: rate and compare items, and watch the list follow. Nothing is stored.
+// Be a new visitor: rate, pick and compare items, and watch the list follow.
 
-import { get, post } from "../api.js";
+import { get } from "../api.js";
 import { h, patch } from "../dom.js";
-import { percent, titleOf } from "../format.js";
-import { interestSwitch } from "../parts/interest.js";
-import { badge, card, empty, heading } from "../parts/layout.js";
-import { rankedList, SOURCES, TOP } from "../parts/ranked-list.js";
-import { region, remembered } from "../parts/region.js";
+import { titleOf } from "../format.js";
+import { action } from "../parts/action.js";
+import { getFits, hasOrder } from "../parts/fit.js";
+import { pickCard, questionCard, rateCard } from "../parts/interview.js";
+import { badge, card, heading, rows } from "../parts/layout.js";
+import { recommendations } from "../parts/recommendations.js";
+import { region } from "../parts/region.js";
 import { Titles } from "../parts/titles.js";
 import { Visitor } from "../parts/visitor.js";
 
-const STARS = [1, 2, 3, 4, 5];
-const MATCHES = 6;
-const YOURS = {
-  ...SOURCES,
-  posterior: "From your own posterior",
-  consensus: "The consensus, until you rate or compare some items",
-};
+const GLIMPSED = 3;
+const LEAD = "Be a new visitor, and watch your list follow. The answers stay in this tab.";
 
 export function tryView() {
   const visitor = new Visitor();
   const titles = new Titles();
-  const lead = "Rate or compare a few items, and watch the list follow. Nothing is stored.";
+  // Where the list is below the questions, its first lines stay in sight above them.
+  const glimpse = h("ol.glimpse.slot", { "aria-label": "The top of your list" });
+  let ranksBefore;
+
+  function marks(entries) {
+    const before = ranksBefore;
+    ranksBefore = new Map(entries.map(({ item, rank }) => [item, rank]));
+    const mark = ({ item, rank }) => before && movement(before.get(item), rank);
+    const line = (entry) => h("li", h("em", entry.rank), h("span", titleOf(entry)), mark(entry));
+    patch(glimpse, entries.slice(0, GLIMPSED).map(line));
+    return mark;
+  }
+
+  const list = recommendations(() => visitor.statements(), titles, marks);
+  visitor.addEventListener("change", list.refresh);
   return [
-    heading("Try it", lead, h("button", { onclick: () => visitor.forget() }, "Start over")),
+    heading("Try it", LEAD, h("button", { onclick: () => visitor.forget() }, "Start over")),
     h(
       "div.split.reversed",
-      h("div.stack", rate(visitor, titles), ask(visitor, titles)),
-      h("div.stack", recommended(visitor, titles), answers(visitor, titles)),
+      h("div.stack", glimpse, region(() => interview(visitor, titles)).element),
+      h("div.stack", list.element, answers(visitor, titles)),
     ),
   ];
 }
 
-/** A region that is drawn again whenever the visitor says something. */
-function following(visitor, load) {
-  const part = region(load);
-  visitor.addEventListener("change", part.refresh);
-  return part;
-}
-
-function rate(visitor, titles) {
-  const search = h("input", {
-    type: "search",
-    "aria-label": "Search items",
-    placeholder: "Search items",
-  });
-  const find = remembered((q) =>
-    q ? get("items", { q, n: MATCHES }) : post("recommend", { interest: 1, n: MATCHES }),
-  );
-  const matches = following(visitor, async () => {
-    const words = search.value.trim();
-    const { items } = await find(words);
-    titles.note(items);
-    if (!items.length) return empty(words ? "No item matches." : "There are no items yet.");
-    return h(
-      "ul.rows",
-      items.map((entry) => h("li", h("span", titleOf(entry)), stars(visitor, entry))),
-    );
-  });
-  search.oninput = matches.refresh;
-  return card({ title: "Rate" }, search, matches.element);
-}
-
-function stars(visitor, entry) {
-  const given = visitor.ratingOf(entry.item);
-  const buttons = STARS.map((rating) =>
-    h(rating <= given ? "button.lit" : "button", {
-      "aria-label": `${rating} of ${STARS.length}`,
-      "aria-pressed": String(rating === given),
-      onclick: () => visitor.rate(entry.item, rating),
-    }),
-  );
-  return h("div.stars", { role: "group", "aria-label": `Rate ${titleOf(entry)}` }, buttons);
-}
-
-function ask(visitor, titles) {
-  const question = following(visitor, async () => {
-    const asked = { ...visitor.statements(), exclude: visitor.skipped, n: 1 };
-    const [next] = (await post("ask", asked)).questions;
-    if (!next) return empty("There is nothing to ask.");
-    const { a, b, probability } = next;
-    titles.note([
-      { item: a, title: next.a_title },
-      { item: b, title: next.b_title },
-    ]);
-    const choice = (winner, loser, chance) =>
-      h(
-        "button",
-        { onclick: () => visitor.prefer(winner, loser) },
-        h("b", titles.get(winner)),
-        probability !== null && h("small", `${percent(chance)} expected`),
-      );
-    return [
-      h("div.choices", choice(a, b, probability), choice(b, a, 1 - probability)),
-      h("button.quiet", { onclick: () => visitor.skip(a, b) }, "I don't know these"),
-    ];
-  });
-  const hint = "The question whose answer would teach the most.";
-  return card({ title: "Which do you prefer?", hint }, question.element);
-}
-
-function recommended(visitor, titles) {
-  const interest = interestSwitch(() => list.refresh());
-  let ranksBefore;
-  const list = following(visitor, async () => {
-    const reply = await post("recommend", {
-      ...visitor.statements(),
-      top: TOP,
-      ...interest.options(),
-    });
-    const before = ranksBefore;
-    ranksBefore = new Map(reply.items.map(({ item, rank }) => [item, rank]));
-    const mark = ({ item, rank }) => before && movement(before.get(item), rank);
-    return [
-      rankedList(reply.items, { titles, mark }),
-      h("small", { role: "status" }, `${YOURS[reply.source]}.`),
-    ];
-  });
-  return card({ title: "Recommended", tools: interest.element }, list.element);
+async function interview(visitor, titles) {
+  const fit = (await getFits()).find((each) => each.active);
+  if (!fit || hasOrder(fit)) return [rateCard(visitor, titles), questionCard(visitor, titles)];
+  const type = fit.options.goal?.[0] ?? (await get("events", { n: 1 })).events[0]?.type;
+  return pickCard(visitor, titles, type);
 }
 
 function movement(before, now) {
@@ -126,17 +56,20 @@ function movement(before, now) {
 }
 
 function answers(visitor, titles) {
-  const element = h("div.slot");
-  const describe = ({ item, rating, winner, loser }) =>
-    rating ? `${titles.get(item)}: ${rating}` : `${titles.get(winner)} over ${titles.get(loser)}`;
+  const describe = ({ kind, row: { item, rating, winner, loser } }) => {
+    if (kind === "comparison") return `${titles.get(winner)} over ${titles.get(loser)}`;
+    return `${titles.get(item)}: ${{ rating, event: "picked", unknown: "not known" }[kind]}`;
+  };
   const line = (answer) => {
     const text = describe(answer);
-    const undo = { "aria-label": `Undo ${text}`, onclick: () => visitor.retract(answer) };
-    return h("li", h("span", text), h("button.quiet", undo, "Undo"));
+    const onclick = action("Undoing", () => visitor.retract(answer));
+    return [h("span", text), h("button.quiet", { "aria-label": `Undo ${text}`, onclick }, "Undo")];
   };
-  visitor.addEventListener("change", () => {
-    const lines = visitor.answers.map(line).reverse();
-    patch(element, lines.length > 0 && card({ title: "Your answers" }, h("ul.rows", lines)));
+  const part = region(async () => {
+    const newest = visitor.answers.toReversed();
+    await titles.fetch(newest.flatMap(({ row }) => row.item ?? [row.winner, row.loser]));
+    return newest.length > 0 && card({ title: "Your answers" }, rows(newest, line));
   });
-  return element;
+  visitor.addEventListener("change", part.refresh);
+  return part.element;
 }

@@ -1,89 +1,86 @@
-// Sends a file to be imported, and shows the report.
+// Sends a file to be imported, and shows what came of each.
 
-import { get, upload } from "../api.js";
+import { get } from "../api.js";
 import { h, patch } from "../dom.js";
-import { caption, count, number } from "../format.js";
-import { card, figures, heading } from "../parts/layout.js";
+import { action } from "../parts/action.js";
+import { field, FieldError, form } from "../parts/form.js";
+import { importCard } from "../parts/import-card.js";
+import { importFile, imports, pastImports, skipBadRows } from "../parts/imports.js";
+import { heading } from "../parts/layout.js";
 import { changedOptions, optionFields } from "../parts/options.js";
-import { commands, region } from "../parts/region.js";
+import { region } from "../parts/region.js";
 
 const USUAL = ["kind", "skip_bad_rows"];
-const COUNTS = ["read", "stored", "replaced", "unchanged", "repeated", "skipped"];
-const FORMATS = "CSV and other delimited text, JSON Lines, Parquet, a workbook, or a zip of them.";
+const FORMATS =
+  "CSV and other delimited text, JSON, Parquet, a workbook, PrefLib, or a zip of them.";
+const GONE = "The file has changed or moved since you chose it. Choose it again.";
+
+let redraw; // of the view that was opened last
+imports.addEventListener("change", () => redraw());
 
 export function uploadView() {
-  const file = h("input", { id: "file", type: "file", required: true });
-  const outcome = h("div.slot", { "aria-live": "polite" });
-  const { element: trouble, run } = commands();
-  let schemas = {};
-  const fields = region(async () => {
-    const { parameters } = (await get("openapi.json")).paths["/admin/imports"].post;
-    schemas = Object.fromEntries(parameters.map(({ name, schema }) => [name, schema]));
-    return optionFields(schemas, USUAL);
-  });
+  const outcomes = h("div.stack", { "aria-live": "polite" });
 
-  async function send(options) {
-    const [chosen] = file.files;
-    const showProgress = (share) => patch(outcome, sending(chosen.name, share));
-    let report;
+  /** Whether it was stored. A refusal shows in the import's card, unless the view was left. */
+  async function watch(running) {
+    const reveal = () => outcomes.firstChild.scrollIntoView({ block: "nearest" });
+    reveal();
     try {
-      showProgress(0);
-      report = await upload("admin/imports", options, chosen, showProgress);
+      await running;
+      return true;
+    } catch (error) {
+      if (outcomes.isConnected) return false;
+      throw new Error("The Upload page says why.", { cause: error });
     } finally {
-      patch(outcome, report && reportCard(chosen.name, report));
+      reveal();
     }
-    outcome.scrollIntoView({ block: "nearest" });
   }
 
-  function onsubmit(event) {
-    event.preventDefault();
-    run(() => send(changedOptions(event.target, schemas)));
-  }
-
+  const onSkip = action("Importing", () => watch(skipBadRows()));
+  redraw = () =>
+    patch(
+      outcomes,
+      pastImports().map((entry) => importCard(entry, onSkip)),
+    );
+  redraw();
   return [
     heading("Upload", "An import is all or nothing, and importing a file twice changes nothing."),
-    h(
-      "form.card",
-      { onsubmit },
-      h("div.field", h("label", { for: "file" }, "File"), file, h("small", FORMATS)),
-      fields.element,
-      trouble,
-      h("button.primary", "Import"),
-    ),
-    outcome,
+    region(() => uploadForm(watch)).element,
+    outcomes,
   ];
 }
 
-const sending = (name, share) =>
-  card(
-    { title: share < 1 ? "Sending" : "Importing", hint: name },
-    h("progress", { value: share < 1 && share, "aria-label": "Progress of the import" }),
-  );
+async function uploadForm(watch) {
+  const { parameters } = (await get("openapi.json")).paths["/admin/imports"].post;
+  const schemas = Object.fromEntries(parameters.map(({ name, schema }) => [name, schema]));
+  const file = h("input", { name: "file", type: "file", onchange: follow });
+  const options = h("div.stack", optionFields(schemas, { "": USUAL }));
+  let optionsFor; // the name of the file that the options were set for
 
-function reportCard(name, report) {
-  const kinds = Object.entries(report.kinds).map(
-    ([kind, { read }]) => `${kind}: ${count(read, "row")}`,
-  );
-  return card(
-    {
-      title: "Report",
-      hint: [name, ...kinds].join(" · "),
-      tools: h("a", { href: "#/" }, "See the overview"),
-    },
-    figures("facts", Object.fromEntries(COUNTS.map((key) => [caption(key), number(report[key])]))),
-    report.read_as.map((line) => h("small", `Read as ${line}`)),
-    notes("Skipped rows", report.problems),
-    notes("Passed over", report.ignored),
-  );
+  function follow() {
+    const name = file.files[0]?.name ?? optionsFor;
+    if (optionsFor && name !== optionsFor) resetOptions();
+    optionsFor = name;
+  }
+
+  function resetOptions() {
+    const wasOpen = options.querySelector("details").open;
+    options.replaceChildren(...optionFields(schemas, { "": USUAL }));
+    options.querySelector("details").open = wasOpen;
+    optionsFor = undefined;
+  }
+
+  async function submit(element) {
+    const [chosen] = file.files;
+    if (!chosen) throw new FieldError({ file: "Choose the file to import." });
+    const changed = changedOptions(element, schemas);
+    // A browser may send part of a file that changed after it was chosen, so a choice is read once.
+    const bytes = await new Response(chosen.stream()).blob().catch(() => null);
+    file.value = "";
+    if (bytes?.size !== chosen.size) throw new FieldError({ file: GONE });
+    if (await watch(importFile(chosen.name, bytes, changed))) resetOptions();
+  }
+
+  const what = { button: "Import", doing: "Importing", submit };
+  return form("card", what, field("File", file, FORMATS), options);
 }
-
-const notes = (title, lines) =>
-  lines.length > 0 && [
-    h("h3", title),
-    h(
-      "ul.rows",
-      lines.map(({ line, message }) =>
-        h("li", h("span", h("em", `Line ${number(line)}: `), message)),
-      ),
-    ),
-  ];
