@@ -1,7 +1,7 @@
 """Each kind of statement, described once. Routes, storage, files and the client follow from this.
 
-A new kind needs its models in `statements`, an entry here, a table in `storage.tables`, and its
-rule in `storage.writing.write`.
+A new kind needs its models in `statements`, an entry here, a table in `storage.tables`, its
+rule in `storage.writing.write`, and its columns for the engine in `storage.reading`.
 """
 
 from dataclasses import dataclass

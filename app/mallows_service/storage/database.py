@@ -87,9 +87,8 @@ class Database:
     def _begin(self, connection: Connection, mode: str, lock_timeout: float) -> None:
         sql = f"BEGIN {mode}"
         if not self.is_sqlite:  # compiling our queries takes longer than it saves
-            sql += (
-                f"; SET LOCAL jit = off; SET LOCAL lock_timeout = {math.ceil(lock_timeout * 1000)}"
-            )
+            milliseconds = math.ceil(lock_timeout * 1000)
+            sql += f"; SET LOCAL jit = off; SET LOCAL lock_timeout = {milliseconds}"
         connection.begin()
         connection.connection.cursor().execute(sql)
 

@@ -24,12 +24,7 @@ from mallows_service.storage.reading.columns import (
 )
 from mallows_service.storage.rows import type_of
 from mallows_service.storage.sql import listed, stream
-from mallows_service.storage.tables import (
-    LABELS,
-    event_types,
-    items,
-    users,
-)
+from mallows_service.storage.tables import LABELS, event_types, items, users
 from mallows_service.storage.users import COUNTS
 
 TYPE = Events._fields.index("type")

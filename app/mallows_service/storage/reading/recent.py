@@ -6,18 +6,10 @@ import numpy as np
 from sqlalchemy import Connection, bindparam, select, text
 
 from mallows.data.statements import Statements
-from mallows_service.storage.reading.columns import (
-    QUERIES,
-    Query,
-    fetch,
-    labelled,
-    of_users,
-)
+from mallows_service.storage.reading.columns import QUERIES, Query, fetch, labelled, of_users
 from mallows_service.storage.rows import Rows, copy_numbers
 from mallows_service.storage.sql import listed
-from mallows_service.storage.tables import (
-    users,
-)
+from mallows_service.storage.tables import users
 
 SLACK = 1.0
 """Seconds by which `users.newest` may differ from the time of the user's newest row."""
@@ -29,9 +21,7 @@ def read_recent(connection: Connection, after: float, limit: int) -> Statements:
     They come from the most recently active users, a tenth as many as `limit`.
     """
     most_users = max(limit // 10, 1)
-    active = select(users.c["key"], users.c.newest).where(
-        users.c.newest > max(after, -1e12) - SLACK
-    )
+    active = select(users.c["key"], users.c.newest).where(users.c.newest > after - SLACK)
     found = connection.execute(active.order_by(users.c.newest.desc()).limit(most_users)).all()
     if len(found) == most_users:  # what is older would come from these users alone
         after = max(after, found[-1].newest - SLACK)
@@ -61,8 +51,5 @@ def _newest(connection: Connection, name: str, keys: list[int], after: float, li
 def _newest_of_users(dialect: str, name: str) -> Query:
     query = of_users(dialect, name).order_by(None)
     time = query.selected_columns.timestamp
-    return (
-        query.where(time > bindparam("after"))
-        .order_by(time.desc())
-        .suffix_with(text("LIMIT :most"))
-    )
+    newest_first = query.where(time > bindparam("after")).order_by(time.desc())
+    return newest_first.suffix_with(text("LIMIT :most"))  # `limit` would add a parameter of its own

@@ -30,9 +30,8 @@ def merge_ratings(connection: Connection, rows: Rows, occasion: Occasion) -> Out
     chosen, old = _newest_and_stored(connection, ratings, rows)
     new = rows.take(chosen)
     outcomes = np.full(len(rows), REPEATED)
-    outcomes[chosen] = _replace(
-        connection, ratings, new, old, new["rating"] == old["rating"], occasion
-    )
+    same = new["rating"] == old["rating"]
+    outcomes[chosen] = _replace(connection, ratings, new, old, same, occasion)
     return outcomes
 
 
@@ -55,7 +54,7 @@ def merge_rankings(connection: Connection, places: Rows, occasion: Occasion) -> 
     return outcomes
 
 
-def replaces(said: Floats, stored: Floats, same: Mask, occasion: Occasion) -> Mask:
+def _replaces(said: Floats, stored: Floats, same: Mask, occasion: Occasion) -> Mask:
     """Whether statements of these times take the place of stored ones, which may say the `same`.
 
     At equal times the later write wins. A statement that we date is the newest of all, but only
@@ -81,9 +80,8 @@ def _newest_and_stored(connection: Connection, table: Table, rows: Rows) -> tupl
 def _replace(
     connection: Connection, table: Table, new: Rows, old: Rows, same: Mask, occasion: Occasion
 ) -> Outcomes:
-    outcomes = np.where(
-        replaces(new["timestamp"], old["timestamp"], same, occasion), REPLACED, UNCHANGED
-    )
+    replaces = _replaces(new["timestamp"], old["timestamp"], same, occasion)
+    outcomes = np.where(replaces, REPLACED, UNCHANGED)
     outcomes[np.isnan(old["timestamp"])] = STORED
     new["timestamp"] = np.fmin(new["timestamp"], occasion.now)
     delete_like(connection, table, new[outcomes == REPLACED], *table.primary_key.columns.keys())
