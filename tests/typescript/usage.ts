@@ -19,6 +19,11 @@ if (data) {
 }
 
 await api.POST("/admin/fits", { body: { clusters: "auto" } });
+await api.POST("/events", { body: { events: [{ user: "ann", item: "tea", type: "view" }] } });
+await api.POST("/comparisons", { body: { comparisons: [{ winner: 1, loser: 2, tie: true }] } });
+await api.POST("/merges", { body: { from: "visitor", into: "ann" } });
+await api.PATCH("/items", { body: { items: [{ item: "tea", attributes: { stock: null } }] } });
+await api.GET("/trending", { params: { query: { where: ["price<=2"], variety: 0.5 } } });
 await api.DELETE("/ratings", { params: { query: { user: "ann" } } });
 
 // @ts-expect-error: the rating is missing

@@ -8,9 +8,9 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing import resource_tracker
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
-from typing import Any, Self
+from typing import Any, Self, cast
 
 NICENESS = 15
 
@@ -96,5 +96,8 @@ def _start_deaf_to_ctrl_c(process: BaseProcess) -> None:
 def _main(unwinds: bool, work: Callable[..., None], pipe: Connection, *arguments: object) -> None:
     signal.signal(signal.SIGTERM, (lambda *_: sys.exit()) if unwinds else signal.SIG_IGN)
     end_with_parent(signal.SIGTERM if unwinds else signal.SIGKILL)
-    with suppress(EOFError, BrokenPipeError):  # the parent is gone
+    try:
         work(pipe, *arguments)
+    except (EOFError, ConnectionError):
+        if not wait([cast(BaseProcess, multiprocessing.parent_process()).sentinel], timeout=1):
+            raise  # the parent lives, so it was not our pipe that broke

@@ -20,8 +20,6 @@ MAX_CONDITIONS = 20
 MAX_GROUP = 50
 MAX_TOKEN_BODY_BYTES = 500_000
 MAX_TOKEN_SECONDS = 366 * 24 * 3600
-FIRST_TIMESTAMP, LAST_TIMESTAMP = -62_135_510_400, 253_402_214_400
-"""Unix seconds of the years 1 and 9999."""
 MAX_JSON_VALUES = 2_000_000
 """In one body. Parsed, each takes up to a hundred times its two bytes."""
 MAX_OFFSET = 10**12
