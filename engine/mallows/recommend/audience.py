@@ -10,7 +10,7 @@ import numpy as np
 from mallows.models.interface import RankSummaries
 from mallows.numerics.arrays import Bools, Floats, Ints
 from mallows.recommend import orders
-from mallows.recommend.cp_ranking import cp_ranking
+from mallows.recommend.cp_ranking import CPRanking
 from mallows.recommend.entries import Chances, Entry, check_page, check_share, describe
 from mallows.recommend.fitted import Fitted
 
@@ -88,7 +88,7 @@ class Audience(ABC):
             return orders.by_score(wanted, weight * log_pick, partial(self._log_like, 1 - weight))
         is_added = np.arange(len(wanted)) >= self.fit.n_fitted
         return orders.by_place(
-            partial(cp_ranking, self.posterior, wanted[: self.fit.n_fitted]),
+            CPRanking(self.posterior, wanted[: self.fit.n_fitted]).first,
             then=orders.by_score(wanted & is_added, log_pick),
         )
 

@@ -29,30 +29,34 @@ class Ranked(Protocol):
     def log_at_most(self, items: Ints, places: Ints) -> Floats: ...
 
 
-def cp_ranking(posterior: Ranked, wanted: Bools, count: int) -> Ints:
-    """The first `count` of the wanted items. The unwanted still take up their places."""
-    available = int(np.count_nonzero(wanted))
-    if not (needed := min(count, available)):
-        return np.empty(0, np.int64)
-    is_left, found, so_far = np.ones(len(wanted), np.bool_), [], 0
-    order = _Places(posterior, len(wanted)).order(
-        needed + min(len(wanted) - available, HEADROOM), is_left
-    )
-    while so_far < min(needed, available - 1):
-        winners = next(order)
-        found.append(winners[wanted[winners]])
-        so_far += len(found[-1])
-    if so_far < needed:  # the last one comes next, wherever its place is
-        found.append(np.flatnonzero(wanted & is_left))
-    return np.concatenate(found)[:needed]
+class CPRanking:
+    """The order of the wanted items. The unwanted still take up their places."""
 
+    def __init__(self, posterior: Ranked, wanted: Bools) -> None:
+        self._posterior, self._wanted = posterior, wanted
+        self._mean_rank = np.asarray(posterior.mean_rank_of(np.arange(len(wanted))), np.float64)
+        self._is_left = np.ones(len(wanted), np.bool_)
+        self._found: Ints = np.empty(0, np.int64)
+        self._winners: Iterator[Ints] | None = None
 
-class _Places:
-    def __init__(self, posterior: Ranked, n_items: int) -> None:
-        self._posterior = posterior
-        self._mean_rank = np.asarray(posterior.mean_rank_of(np.arange(n_items)), np.float64)
+    def first(self, count: int) -> Ints:
+        """A later call goes on from where this one stopped."""
+        wanted, available = self._wanted, int(np.count_nonzero(self._wanted))
+        needed = min(count, available)
+        if self._winners is None:
+            first_span = max(needed + min(len(wanted) - available, HEADROOM), 1)
+            self._winners = self._order(first_span, self._is_left)
+        parts, so_far = [self._found], len(self._found)
+        while so_far < min(needed, available - 1):
+            winners = next(self._winners)
+            parts.append(winners[wanted[winners]])
+            so_far += len(parts[-1])
+        self._found = found = np.concatenate(parts)
+        if so_far < needed:  # the last one comes next, wherever its place is
+            found = np.append(found, np.flatnonzero(wanted & self._is_left))
+        return found[:needed]
 
-    def order(self, first_span: int, is_left: Bools) -> Iterator[Ints]:
+    def _order(self, first_span: int, is_left: Bools) -> Iterator[Ints]:
         """All items in order, a few at a time. It unmarks those that it has given."""
         first, last = 1, first_span
         while first <= len(is_left):

@@ -15,7 +15,7 @@ from mallows.recommend.entries import check_share
 FIRST_CANDIDATES = 100
 VARIED = 300
 """Variety rearranges this many of the best items."""
-AVOIDANCE = 3.0
+AVOIDANCE = 10.0
 """At full variety, a twin of an item higher in the list loses this much of its log score."""
 
 

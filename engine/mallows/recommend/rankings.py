@@ -1,7 +1,6 @@
 """Answers about one ranking of all the fitted items, be it a user's or a consensus."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from mallows.errors import DataError
 from mallows.models.interface import RankPosterior
 from mallows.numerics.arrays import Bools, Floats, Ints
 from mallows.recommend import orders
-from mallows.recommend.cp_ranking import cp_ranking
+from mallows.recommend.cp_ranking import CPRanking
 from mallows.recommend.entries import Chances, Entry, check_page, describe
 from mallows.recommend.fitted import Fitted
 
@@ -29,7 +28,7 @@ def ranked_entries(
     check_page(n, offset, top)
     wanted = np.ones(fit.n_fitted, np.bool_) if allowed is None else allowed[: fit.n_fitted]
     if fit.has_order:
-        order = orders.by_place(partial(cp_ranking, posterior, wanted))
+        order = orders.by_place(CPRanking(posterior, wanted).first)
     else:
         order = orders.by_score(wanted, np.log1p(fit.assessors))
     items = orders.page(order, wanted, n, offset, families).items

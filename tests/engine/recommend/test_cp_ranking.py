@@ -8,6 +8,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from mallows.recommend import cp_ranking
+from mallows.recommend.cp_ranking import CPRanking
 
 
 class CountedRanks:
@@ -61,20 +62,22 @@ def test_pages_are_cut_from_the_one_order(seed, kind, n_items, noise, cheap_cell
         wanted = rng.random(n_items) < share
         expected = order[wanted[order]][offset : offset + n]
         with patch.object(cp_ranking, "CHEAP_CELLS", cheap_cells):
-            found = cp_ranking.cp_ranking(posterior, wanted, offset + n)
+            ranking = CPRanking(posterior, wanted)
+            ranking.first(offset)
+            found = ranking.first(offset + n)
         assert found[offset:].tolist() == expected.tolist()
 
 
 def test_a_first_page_reads_little_of_a_large_catalogue():
     n_items = 50_000
     posterior = CountedRanks(np.random.default_rng(0), n_items, noise=0.1)
-    assert len(cp_ranking.cp_ranking(posterior, np.ones(n_items, bool), 10)) == 10
+    assert len(CPRanking(posterior, np.ones(n_items, bool)).first(10)) == 10
     assert posterior.cells < 3 * n_items
 
 
 def test_the_whole_order_of_a_large_catalogue_reads_few_scores_a_place():
     n_items = 20_000
     posterior = SmoothRanks(np.random.default_rng(0), n_items, noise=0.1)
-    order = cp_ranking.cp_ranking(posterior, np.ones(n_items, bool), n_items)
+    order = CPRanking(posterior, np.ones(n_items, bool)).first(n_items)
     assert len(set(order.tolist())) == n_items
     assert posterior.cells < 300 * n_items
