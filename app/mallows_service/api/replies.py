@@ -18,6 +18,7 @@ from mallows_service.schemas.list_options import Filters
 from mallows_service.schemas.lists import Answer
 from mallows_service.serving.active_fit import ActiveFit
 from mallows_service.serving.listable_items import ListableItems
+from mallows_service.serving.recommendations import WithRivals
 from mallows_service.serving.reply_cache import CachedReply, Key, ReplyCache
 from mallows_service.serving.store_view import Stamp, StoreView
 from mallows_service.storage.database import Database
@@ -60,7 +61,7 @@ class Replies:
     async def compute(
         self,
         request: Request,
-        answer: Callable[[ListableItems, Statements], Answer],
+        answer: Callable[[ListableItems, Statements], Answer | WithRivals],
         filters: Filters | None = None,
     ) -> Response:
         """Reply with `answer(listable, statements)`, which are those of the user in the path."""
@@ -74,9 +75,10 @@ class Replies:
             # with statements that arrived after it was read.
             said = self.view.statements(request.path_params["user"]) if stamp.user else NOTHING
             listable = self.view.listable(fit, stamp)
-            version, reply = listable.catalogue.version, answer(listable, said)
+            version, found = listable.catalogue.version, answer(listable, said)
+            reply, rivals = found if isinstance(found, WithRivals) else (found, None)
             shown = (entry.item for entry in reply.described())
-            reliance = listable.catalogue.reliance(version, shown, filters)
+            reliance = listable.catalogue.reliance(version, shown, filters)._replace(rivals=rivals)
             edition = listable.edition if reply.fit == listable.fit_id else None
             return CachedReply(to_json(reply), stamp.user, edition, reliance)
 

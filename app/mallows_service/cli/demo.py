@@ -105,12 +105,12 @@ def _list(database: "Database", fit_id: int, interest: float | None) -> "Recomme
     from mallows_service.cli.demo_store import USER
     from mallows_service.fits.loading import load_fit
     from mallows_service.schemas.list_options import RecommendOptions
-    from mallows_service.serving import answers
+    from mallows_service.serving.recommendations import recommend
     from mallows_service.serving.store_view import StoreView
 
     view = StoreView(database)
     listable, said = view.listable(load_fit(database, fit_id)), [view.statements(USER)]
-    return answers.recommend(listable, USER, said, RecommendOptions(interest=interest))
+    return recommend(listable, USER, said, RecommendOptions(interest=interest))
 
 
 def _ways_in(url: str, keys: dict[str, str], settings: "Settings") -> tuple[str, str]:

@@ -44,7 +44,7 @@ def recommend(
     from mallows_service.fits.loading import load_active
     from mallows_service.schemas.fields import TextId
     from mallows_service.schemas.list_options import RecommendOptions
-    from mallows_service.serving import answers
+    from mallows_service.serving import recommendations
     from mallows_service.serving.everybody import everybodys_lists
 
     if everybody == (user is not None):
@@ -57,7 +57,7 @@ def recommend(
                 sys.stdout.buffer.writelines(blocks)
             return
         listable = view.listable(load_active(database))
-        found = answers.recommend(listable, user, [view.statements(user)], options)
+        found = recommendations.recommend(listable, user, [view.statements(user)], options)
     if json:
         print_json(found)
     else:

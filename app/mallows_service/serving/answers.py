@@ -1,68 +1,36 @@
-"""Each question that a frontend can ask of a fit, with the answer for when there is none yet."""
+"""Each other question that a frontend can ask of a fit, with the answer for when there is none yet."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from mallows.data.labels import Label
 from mallows.data.statements import Statements
-from mallows.numerics.arrays import Bools
 from mallows_service.errors import InvalidError
 from mallows_service.schemas import lists
 from mallows_service.schemas.list_options import (
     AskOptions,
     Page,
     Pair,
-    RecommendOptions,
     SimilarOptions,
     TrendingOptions,
 )
-from mallows_service.serving.candidates import Candidates
+from mallows_service.serving.candidates import NONE_LISTED, Candidates, own_items
 from mallows_service.serving.listable_items import ListableItems
-
-NONE_LISTED: Bools = np.empty(0, np.bool_)
-
-
-def recommend(
-    listable: ListableItems,
-    user: str | None,
-    members: Sequence[Statements],
-    options: RecommendOptions,
-) -> lists.Recommendations:
-    """What to show one user or a group next. Nothing that any member assessed is listed."""
-    candidates, recommender = Candidates(listable, options), listable.recommender
-    source: lists.Source = "popular"
-    items, listed, repeats = [], NONE_LISTED, options.repeats
-    if recommender is not None:
-        users = [listable.user(said) for said in members]
-        audience = users[0] if len(users) == 1 else recommender.group(users)
-        repeats = recommender.picks.repeats if repeats is None else repeats
-        page = options.n, options.offset, options.top, options.interest
-        rules = candidates.allowed, repeats, options.variety, candidates.families
-        items, listed = (
-            listable.listed(audience.recommend(*page, *rules)),
-            audience.listable(repeats),
-        )
-        known = any(each.source(options.interest) == "posterior" for each in users)
-        source = "posterior" if known else "consensus"
-    if len(items) < options.n:
-        own = _own_items(members, events_too=not repeats)
-        items += _plain(listable, candidates.fillers(options.n, options.offset, listed, own))
-    return lists.Recommendations(user=user, fit=listable.fit_id, source=source, items=items)
 
 
 def ranking(listable: ListableItems, user: str, said: Statements, page: Page) -> lists.UserRanking:
     """Items outside the fit have no rank, so they appear only if named, or if there is no fit."""
     candidates = Candidates(listable, page)
     if listable.recommender is None:
-        items = _plain(listable, candidates.fillers(page.n, page.offset, NONE_LISTED))
+        items = listable.unranked(candidates.fillers(page.n, page.offset, NONE_LISTED))
         return lists.UserRanking(user=user, fit=None, source="popular", items=items)
     ranker, rules = listable.user(said), (candidates.allowed, candidates.families)
     items = listable.listed(ranker.ranking(page.n, page.offset, page.top, *rules))
     if page.item:
         fitted = np.ones(listable.recommender.n_fitted, np.bool_)
-        items += _plain(listable, candidates.fillers(page.n, page.offset, fitted))
+        items += listable.unranked(candidates.fillers(page.n, page.offset, fitted))
     return lists.UserRanking(
         user=user,
         fit=listable.fit_id,
@@ -131,7 +99,7 @@ def ask(
     candidates = Candidates(listable, options)
     pairs: Sequence[tuple[Label, Label, float | None]]
     if listable.recommender is None:
-        assessed = _own_items([said], events_too=False)
+        assessed = own_items([said], events_too=False)
         ids = [item for _, item in candidates.fillers(2 * options.n, 0, NONE_LISTED, assessed)]
         pairs = [(a, b, None) for a, b in zip(ids[::2], ids[1::2], strict=False)]
     else:
@@ -144,15 +112,6 @@ def ask(
         for a, b, chance in named
     ]
     return lists.Questions(user=user, fit=listable.fit_id, questions=questions)
-
-
-def _own_items(members: Sequence[Statements], events_too: bool) -> Iterator[Label]:
-    for said in members:
-        yield from said.items if events_too else (said.items[at] for at in said.assessed().tolist())
-
-
-def _plain(listable: ListableItems, fillers: Iterable[tuple[int, Label]]) -> list[lists.ListedItem]:
-    return [lists.ListedItem(**listable.described(item), rank=rank) for rank, item in fillers]
 
 
 def _scored(

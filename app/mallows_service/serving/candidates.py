@@ -1,13 +1,16 @@
 """The items that one request's filters leave: those that the fit orders, and those that fill."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from mallows.data.labels import Label
+from mallows.data.statements import Statements
 from mallows.numerics.arrays import Bools, Ints
 from mallows_service.schemas.list_options import Filters
 from mallows_service.serving.listable_items import ListableItems
+
+NONE_LISTED: Bools = np.empty(0, np.bool_)
 
 
 class Candidates:
@@ -55,3 +58,8 @@ class Candidates:
         is_first: Bools = families < 0
         is_first[np.unique(families, return_index=True)[1]] = True
         return is_first
+
+
+def own_items(members: Sequence[Statements], events_too: bool) -> Iterator[Label]:
+    for said in members:
+        yield from said.items if events_too else (said.items[at] for at in said.assessed().tolist())

@@ -50,6 +50,8 @@ class Reliance(NamedTuple):
     shown: Ints
     conditions: tuple[Condition, ...]
     distinct: str | None
+    rivals: Ints | None = None
+    """If known, the only other items on which the conditions could decide the reply."""
 
 
 class Catalogue:
@@ -177,8 +179,12 @@ class Catalogue:
 
     def still_gives(self, reliance: Reliance) -> bool:
         """Whether no later change of visibility or attributes bears on it. This never waits."""
-        since, shown, conditions, distinct = reliance
-        return since == self.version or (
+        since, shown, conditions, distinct, rivals = reliance
+        if since == self.version:
+            return True
+        if rivals is not None and self._changed_at[rivals].max(initial=0) <= since:
+            conditions = ()
+        return (
             self._visibility_changed_at <= since
             and self._changed_at[shown].max(initial=0) <= since
             and self._index.is_unchanged(since, conditions, distinct)

@@ -16,7 +16,7 @@ from mallows_service.errors import UnavailableError
 from mallows_service.fits.loading import load_fit
 from mallows_service.runtime.child import in_child
 from mallows_service.schemas.list_options import RecommendOptions
-from mallows_service.serving import answers
+from mallows_service.serving.recommendations import recommend
 from mallows_service.serving.store_view import StoreView
 from mallows_service.settings import Settings
 from mallows_service.storage.database import Database
@@ -29,8 +29,13 @@ MOST_PROCESSES = 4
 BLOCK_ENTRIES = 2000
 
 
-def everybodys_lists(database: Database, options: RecommendOptions) -> Generator[bytes]:
-    """Blocks of whole lines, all from one fit. Close the generator if you stop early."""
+def everybodys_lists(
+    database: Database, options: RecommendOptions, yielding: bool = False
+) -> Generator[bytes]:
+    """Blocks of whole lines, all from one fit. Close the generator if you stop early.
+
+    If `yielding`, the processes that share a large store leave the cores to requests.
+    """
     with database.read() as connection:
         fit_id = connection.scalar(select(ACTIVE_FIT_ID))
         are_many = connection.scalar(select(users.c["key"]).offset(FEW_USERS).limit(1)) is not None
@@ -42,7 +47,9 @@ def everybodys_lists(database: Database, options: RecommendOptions) -> Generator
     died = UnavailableError("a process that was making lists has ended; memory may have run out")
     with ExitStack() as stack:
         shares = [
-            stack.enter_context(closing(in_child(*job, at, count, if_it_dies=died, yielding=True)))
+            stack.enter_context(
+                closing(in_child(*job, at, count, if_it_dies=died, yielding=yielding))
+            )
             for at in range(count)
         ]
         threads = stack.enter_context(ThreadPoolExecutor(count))
@@ -68,7 +75,7 @@ def _blocks(
     theirs = _statements(database, share, shares)
     while block := [*islice(theirs, max(BLOCK_ENTRIES // options.n, 1))]:
         listable = view.listable(fit)
-        replies = (answers.recommend(listable, str(s.users[0]), [s], options) for s in block)
+        replies = (recommend(listable, str(s.users[0]), [s], options) for s in block)
         yield b"".join(to_json(reply) + b"\n" for reply in replies)
 
 

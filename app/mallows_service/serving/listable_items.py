@@ -69,6 +69,10 @@ class ListableItems:
             for entry in entries
         )
 
+    def unranked(self, fillers: Iterable[tuple[int, Label]]) -> list[ListedItem]:
+        """Entries that have a place in a list, and nothing from the fit."""
+        return [ListedItem(**self.described(item), rank=rank) for rank, item in fillers]
+
     def described(self, item: Label) -> dict[str, Any]:
         entry = self.catalogue.entry(item)
         return {

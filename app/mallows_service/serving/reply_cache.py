@@ -41,6 +41,7 @@ class ReplyCache:
 
     def put(self, key: Key, reply: CachedReply) -> None:
         size = OVERHEAD + len(key.path) + 2 * len(key.query) + len(reply.body)
+        size += reply.reliance.shown.nbytes + getattr(reply.reliance.rivals, "nbytes", 0)
         if size <= self._sized.maxsize:
             self._sized[key] = size, reply
 

@@ -138,6 +138,17 @@ def test_a_write_counts_on_the_next_request_to_another_server(fitted, settings):
         assert get(other, "/recommend/ann", n=100)["fit"] == newer
 
 
+@pytest.mark.sqlite_only
+def test_a_cached_list_follows_the_stock_of_any_item_that_could_enter_it(fitted):
+    generator = np.random.default_rng(0)
+    for item in [*ITEMS, *generator.choice(ITEMS, 30).tolist()]:
+        post(fitted, "/items", items=[{"item": item, "attributes": {"stock": generator.random()}}])
+        query = {"n": 2, "where": ["stock>0.5"]}
+        assert get(fitted, "/recommend/ann", **query) == post(
+            fitted, "/recommend", users=["ann"], **query
+        )
+
+
 def _values(reply):
     if isinstance(reply, dict | list):
         for inner in reply.values() if isinstance(reply, dict) else reply:

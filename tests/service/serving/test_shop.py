@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from mallows_service.schemas.list_options import RecommendOptions
-from mallows_service.serving import answers, everybody, trends
+from mallows_service.serving import everybody, recommendations, trends
 from tests.helpers.calls import get, ids, post, problem, rate, token_for
 from tests.helpers.fitting import fit_now
 
@@ -162,7 +162,8 @@ def test_a_large_store_reads_its_trends_at_a_steady_pace(shop, monkeypatch):
 def test_cached_lists_follow_any_changes_to_items(shop):
     generator = random.Random(0)
     queries = [{"n": 2, "offset": 2}, {"n": 2, "where": ["stock>0"]}, {"n": 1, "tag": ["red"]}]
-    queries += [{"n": 2, "distinct": "thing"}]
+    queries += [{"n": 2, "distinct": "thing", "where": ["stock=1"]}]
+    queries += [{"n": 1, "offset": 2, "where": ["stock>0"]}]
     edits = [{"attributes": {"stock": s, "thing": t}} for s in (0, 1) for t in THINGS] * 2
     edits += [{"hidden": True}, {"hidden": False}, {"tags": ["red"]}, {"tags": []}]
     for _ in range(40):
@@ -178,8 +179,9 @@ def test_cached_lists_follow_any_changes_to_items(shop):
 
 def test_a_change_of_stock_that_does_not_bear_on_a_list_leaves_it_cached(shop, monkeypatch):
     first = get(shop, "/recommend/ann", n=2, where="stock>0")
-    post(shop, "/items", items=[{"item": "rare bag", "attributes": {"stock": 4}}])
-    monkeypatch.delattr(answers, "recommend")
+    stocks = {"red bag": 4, "blue bag": 0}
+    post(shop, "/items", items=[{"item": i, "attributes": {"stock": s}} for i, s in stocks.items()])
+    monkeypatch.delattr(recommendations, "recommend_with_rivals")
     assert get(shop, "/recommend/ann", n=2, where="stock>0") == first
 
 

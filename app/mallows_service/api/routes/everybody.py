@@ -46,7 +46,7 @@ class JsonLines(StreamingResponse):
 )
 def recommend_all(request: Request, query: RecommendOptions) -> JsonLines:
     """Every user's list, a JSON line each, in no set order. If it fails, the connection breaks."""
-    return JsonLines(_in_turn(everybodys_lists(database_of(request), query)))
+    return JsonLines(_in_turn(everybodys_lists(database_of(request), query, yielding=True)))
 
 
 def _in_turn(blocks: Generator[bytes]) -> Generator[bytes]:

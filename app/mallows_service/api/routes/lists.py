@@ -22,7 +22,7 @@ from mallows_service.schemas.list_options import (
     SimilarOptions,
     TrendingOptions,
 )
-from mallows_service.serving import answers
+from mallows_service.serving import answers, recommendations
 from mallows_service.serving.listable_items import ListableItems
 from mallows_service.serving.preferences import preferences
 from mallows_service.serving.visitors import statements_in
@@ -38,7 +38,9 @@ NO_SUCH_ITEM = documented(NotFoundError)
 async def recommend(request: Request, user: UserInPath, query: RecommendOptions) -> Response:
     """Items that the user has not assessed, the best first. A stranger gets what is trending."""
     return await replies_of(request).compute(
-        request, lambda listable, said: answers.recommend(listable, user, [said], query), query
+        request,
+        lambda listable, said: recommendations.recommend_with_rivals(listable, user, said, query),
+        query,
     )
 
 
@@ -54,7 +56,8 @@ async def recommend_for(
         members = [*map(replies.view.statements, users)]
         if body.longest or not members:
             members = [_said_in(request, body, listable, *members)]
-        return answers.recommend(listable, users[0] if len(users) == 1 else None, members, options)
+        user = users[0] if len(users) == 1 else None
+        return recommendations.recommend(listable, user, members, options)
 
     return await replies.compute(request, answer, options)
 
