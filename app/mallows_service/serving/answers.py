@@ -1,4 +1,4 @@
-"""Each other question that a frontend can ask of a fit, with the answer for when there is none yet."""
+"""The other questions that a frontend can ask, with their answers before the first fit."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
