@@ -1,10 +1,10 @@
 """Choose the statements to hold out. A split marks rows of each of the statements' kinds."""
 
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
-from mallows.data.kinds import Events, item_columns
+from mallows.data.kinds import item_columns
 from mallows.data.statements import Statements
 from mallows.errors import DataError
 from mallows.numerics.arrays import Bools, Floats, Ints
@@ -41,8 +41,9 @@ def hold_out(
         held = times >= _cut(times, share) if how == "future" else _newest(users, times, share)
         if held.all():
             raise DataError(f"the split {how!r} needs timestamps, and too few of these differ")
-    marks = np.split(held, np.cumsum([len(rows.user) for rows in statements.kinds])[:-1])
-    return marks if how == "future" else _by_subject(statements, marks, how == "random")
+    if how != "future":
+        held = held[_last_on_the_same_subject(statements, how == "random")]
+    return np.split(held, np.cumsum([len(rows.user) for rows in statements.kinds])[:-1])
 
 
 def _column(statements: Statements, name: str) -> Floats:
@@ -65,27 +66,20 @@ def _newest(users: Floats, times: Floats, share: float) -> Bools:
     return held[moment]
 
 
-def _by_subject(statements: Statements, marks: list[Bools], events_too: bool) -> list[Bools]:
-    """Put all that a user said about one item, or one pair, on the side of its last row."""
-    bound = [
-        at for at, rows in enumerate(statements.kinds) if events_too or type(rows) is not Events
-    ]
-    subjects = np.concatenate([_subjects(statements, statements.kinds[at]) for at in bound])
-    subjects = np.unique(subjects, return_inverse=True)[1]
-    last = np.zeros(len(subjects), np.int64)
-    np.maximum.at(last, subjects, np.arange(len(subjects)))
-    held = np.concatenate([marks[at] for at in bound])[last[subjects]]
-    for at, mark in zip(
-        bound, np.split(held, np.cumsum([len(marks[at]) for at in bound])), strict=False
-    ):
-        marks[at] = mark
-    return marks
-
-
-def _subjects(statements: Statements, rows: Any) -> Ints:
-    """The key can wrap round in a vast store, which would only tie a few more rows together."""
-    items, n = np.stack(item_columns(rows)), np.int64(len(statements.items))
-    keys: Ints = (rows.user * n + items.min(axis=0)) * n + items.max(axis=0)
-    if rows is statements.comparisons:  # each vote with no voter is another person's
-        keys[statements.voterless] = -1 - np.flatnonzero(statements.voterless)
-    return keys
+def _last_on_the_same_subject(statements: Statements, events_too: bool) -> Ints:
+    """All that a user said about one item, or one pair, goes to the side of its last row."""
+    n, keys = np.int64(len(statements.items)), []
+    for rows in statements.kinds:
+        items = np.stack(item_columns(rows))
+        # The key can wrap round in a vast store, which would only tie a few more rows together.
+        key = (rows.user * n + items.min(axis=0)) * n + items.max(axis=0)
+        if rows is statements.comparisons:  # each vote with no voter is another person's
+            key[statements.voterless] = -1
+        if rows is statements.events and not events_too:
+            key[:] = -1
+        keys.append(key)
+    key, row = np.concatenate(keys), np.arange(sum(map(len, keys)))
+    subjects = np.unique(np.where(key == -1, -1 - row, key), return_inverse=True)[1]
+    last = np.zeros(len(row), np.int64)
+    np.maximum.at(last, subjects, row)
+    return last[subjects]

@@ -42,10 +42,8 @@ class Trial:
     def of(
         cls, statements: Statements, how: SplitName, options: FitOptions, share: float | None = None
     ) -> "Trial":
-        statements, rng = (
-            statements.without_unmentioned_items(),
-            np.random.default_rng(options.seed),
-        )
+        statements = statements.without_unmentioned_items()
+        rng = np.random.default_rng(options.seed)
         held = hold_out(statements, how, share or DEFAULT_SHARE[how], rng)
         if np.concatenate(held).all() or not np.concatenate(held).any():
             raise DataError("there are too few statements to hold some out")

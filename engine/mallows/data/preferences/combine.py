@@ -20,6 +20,8 @@ from mallows.numerics.arrays import Bools, Floats, Ints
 
 
 class LikingRule(Protocol):
+    """What is needed here of `Liking`, which builds on this package."""
+
     @property
     def has_bar(self) -> bool: ...
 
@@ -69,9 +71,8 @@ class Combined:
         for items in table.voterless[:, :2].T:
             np.add.at(counts, items, table.voterless[:, 2:].sum(axis=1))
         if len(events.user):
-            rows = _arrange(self.statements, *events[:2], np.zeros(len(events.user)), events.time)[
-                1
-            ]
+            alike = np.zeros(len(events.user))
+            _, rows, _ = _arrange(self.statements, events.user, events.item, alike, alike)
             user, item = events.user[rows], events.item[rows]
             np.add.at(counts, item[find_entries(table, user, item) < 0], 1)
         return counts
