@@ -1,12 +1,17 @@
 import argparse
 
-from benchmarks.sampler import efficiency, reference, scaling, targets
+from benchmarks.sampler import efficiency, reference, scaling, surveys, targets, votes
 
 PARTS = {
     "efficiency": efficiency.main,
     "targets": targets.main,
     "reference": reference.main,
     "scaling": scaling.main,
+    "scaling-short": scaling.one_cluster,
+    "surveys": surveys.main,
+    "sparse": surveys.sparse_main,
+    "votes": votes.main,
+    "compiling": targets.first_fit,
     "movies": efficiency.thesis_run,
 }
 

@@ -7,7 +7,7 @@ numbers <- as.integer(arguments[4:8])
 cpu_seconds <- function() sum(proc.time()[1:2])
 
 table <- read.csv(in_folder("data.csv"))
-data <- if (arguments[2] == "comparisons") {
+data <- if (arguments[2] != "rankings") {
   setup_rank_data(preferences = setNames(table, c("assessor", "top_item", "bottom_item")))
 } else {
   setup_rank_data(rankings = as.matrix(table))
@@ -28,12 +28,15 @@ set.seed(1)
 started <- cpu_seconds()
 fit <- compute_mallows(
   data,
-  model_options = set_model_options(metric = arguments[3], n_clusters = numbers[1]),
+  model_options = set_model_options(
+    metric = arguments[3], n_clusters = numbers[1],
+    error_model = if (arguments[2] == "votes") "bernoulli" else "none"
+  ),
   compute_options = set_compute_options(
     nmc = numbers[2], rho_thinning = numbers[3], leap_size = numbers[4], alpha_jump = numbers[5],
     clus_thinning = numbers[2] %/% 10
   ),
-  priors = set_priors(lambda = 0.1),
+  priors = set_priors(lambda = 0.1, kappa = c(1, 1)),
   pfun_estimate = partition
 )
 writeBin(stopped - started, in_folder("seconds"))

@@ -17,12 +17,26 @@ TARGET_RATIO = 20
 MOST_DRAWS = 100_000
 
 
+def flipped_beach():
+    pairs = data_sets.beach()
+    flipped = np.random.default_rng(0).random(len(pairs)) < 0.05
+    pairs.loc[flipped, ["winner", "loser"]] = pairs.loc[flipped, ["loser", "winner"]].to_numpy()
+    return pairs
+
+
 def jobs():
     """Name, data, distance, clusters and iterations."""
     potato, sushi = ({"rankings": data_sets.rankings(name)} for name in ("potato", "sushi"))
     yield "potato, footrule", potato, "footrule", 1, 400_000
     for distance in "footrule", "spearman", "kendall":
         yield f"beach, {distance}", {"comparisons": data_sets.beach()}, distance, 1, 200_000
+    yield (
+        "beach, 5% flipped",
+        {"comparisons": flipped_beach(), "mistakes": True},
+        "footrule",
+        1,
+        200_000,
+    )
     yield "sushi, footrule", sushi, "footrule", 1, 10_000
     yield "sushi, kendall", sushi, "kendall", 1, 10_000
     top = sushi["rankings"].where(sushi["rankings"] <= 3)

@@ -20,7 +20,8 @@ def version():
 
 def sample(data, distance, clusters, iterations, thinning, leap_size=1, alpha_jump=1):
     """CPU seconds of sampling, alpha (draw, cluster) and rho (draw, cluster × item)."""
-    ((kind, table),) = data.items()
+    kind, table = next(iter(data.items()))
+    kind = "votes" if data.get("mistakes") else kind
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         table.to_csv(folder / "data.csv", index=False, na_rep="NA")

@@ -14,9 +14,9 @@ ALPHAS = {"footrule": 5, "spearman": 0.25, "kendall": 7}
 
 
 def comparisons(ranks, count=30):
-    users = np.repeat(np.arange(len(ranks)), count)
-    a, offset = np.random.default_rng(0).integers([ITEMS, ITEMS - 1], size=(len(users), 2)).T
-    b = (a + 1 + offset) % ITEMS
+    users, n = np.repeat(np.arange(len(ranks)), count), ranks.shape[1]
+    a, offset = np.random.default_rng(0).integers([n, n - 1], size=(len(users), 2)).T
+    b = (a + 1 + offset) % n
     wins = ranks[users, a] < ranks[users, b]
     return np.column_stack((users, np.where(wins, a, b), np.where(wins, b, a)))
 
@@ -41,10 +41,10 @@ def cell(kind, distance, clusters, users):
     data = KINDS[kind](
         mallows.sample_rankings(rho, ALPHAS[distance], users, distance=distance, seed=rng)
     )
+    options = {"distance": distance, "clusters": clusters}
+    mallows.fit(**data, **options, iterations=20, chains=1)  # compiles
     started = time.process_time()
-    checks = mallows.fit(
-        **data, distance=distance, clusters=clusters, max_seconds=LIMIT
-    ).diagnostics
+    checks = mallows.fit(**data, **options, max_seconds=LIMIT).diagnostics
     return time.process_time() - started, checks
 
 
@@ -64,8 +64,13 @@ def rows():
 
 def main():
     warnings.simplefilter("ignore", mallows.ConvergenceWarning)
-    for kind in KINDS:
-        cell(kind, "footrule", 1, 20)  # compiles
     large = f"{10 * USERS:,}", "Growth"
     sizes = f"{USERS} users", *large, f"{USERS} in 3 clusters", *large
     print_table((f"Data on {ITEMS} items", "Distance", *sizes), rows())
+
+
+def one_cluster():
+    """The footrule's cells of 5,000 users in one cluster, which take about a minute."""
+    fits = ((kind, *cell(kind, "footrule", 1, 10 * USERS)) for kind in KINDS)
+    lines = ((kind, f"{seconds:.1f}", checks.stopped_by) for kind, seconds, checks in fits)
+    print_table((f"Data on {ITEMS} items", "CPU seconds", "Stopped by"), lines)

@@ -59,6 +59,19 @@ def row(job, measured, target, met):
     return job, measured, f"{target}: {verdict(met)}"
 
 
+def first_fit_row():
+    code = "import mallows; mallows.fit(ratings=[(1, 1, 5), (1, 2, 3), (2, 3, 4)]).recommend(1)"
+    with tempfile.TemporaryDirectory() as cache:
+        seconds = command_seconds(sys.executable, "-c", code, NUMBA_CACHE_DIR=cache)
+    return row(
+        "A first fit and list, compiling included", f"{seconds:.1f} s", "≤ 15 s", seconds <= 15
+    )
+
+
+def first_fit():
+    print_table(("Job", "Measured", "Target"), [first_fit_row()])
+
+
 def rows():
     movies = next(iter(JOBS))
     apart(converge, movies)  # so that no measured process has to compile
@@ -80,13 +93,7 @@ def rows():
     seconds = time.perf_counter() - started
     yield row("The thesis's simulation, ten seeds", f"{seconds:.0f} s", "≤ 120 s", seconds <= 120)
 
-    code = "import mallows; mallows.fit(ratings=[(1, 1, 5), (1, 2, 3), (2, 3, 4)]).recommend(1)"
-    with tempfile.TemporaryDirectory() as cache:
-        first, second = (
-            command_seconds(sys.executable, "-c", code, NUMBA_CACHE_DIR=cache) for _ in range(2)
-        )
-    extra = first - second
-    yield row("Compiling, for a first fit and list", f"{extra:.0f} s", "≤ 40 s", extra <= 40)
+    yield first_fit_row()
     program = Path(sys.executable).with_name("mallows")
     seconds = np.median([command_seconds(program, "--help") for _ in range(5)])
     yield row("`mallows --help`", f"{seconds:.2f} s", "≤ 0.5 s", seconds <= 0.5)

@@ -51,7 +51,7 @@ def preferences_of(users, n, voterless=(), ties=()):
         places += [(user, item, place, False, 0) for place, item in enumerate(said.order, 1)]
         places += [(user, item, rank, True, 0) for item, rank in said.ranks.items()]
     columns = (tuple(zip(*rows, strict=True)) for rows in (ratings, pairs, places))
-    mistakes = bool(voterless) or any(said.votes for said in users)
+    mistakes = bool(voterless or ties) or any(said.votes for said in users)
     statements = Statements.from_labels(*columns, items=range(n))
     return combine(statements, mistakes=mistakes).preferences()
 
@@ -77,7 +77,8 @@ def rank_indicators(rankings):
 class Enumeration:
     """Sums over all rankings, and integrates alpha and the weights by Gaussian quadrature."""
 
-    def __init__(self, users, n, distance, alpha_rate, nodes=60):
+    def __init__(self, users, n, distance, alpha_rate, nodes=60, rate=0.0):
+        """`rate` is that of mistakes."""
         self.rankings = all_rankings(n)
         apart = distance_between(self.rankings[:, None], self.rankings, distance)
         self.levels = apart == np.arange(apart.max() + 1)[:, None, None]  # (distance, rho, ranking)
@@ -86,16 +87,21 @@ class Enumeration:
         self.prior = weights * (roots + 1) * np.exp(-alpha_rate * self.alpha)
         chances = np.exp(-np.outer(self.alpha / n, np.arange(len(self.levels))))
         self.chances = chances / (chances @ self.levels[:, 0].sum(axis=1))[:, None]
-        self.allowed = [said.allows(self.rankings) for said in users]
+        self.allowed = [said.likelihood(self.rankings, rate) for said in users]
         # (user, alpha, rho)
-        self.likelihoods = np.array(
-            [self.chances @ (self.levels @ a.astype(float)) for a in self.allowed]
-        )
+        self.likelihoods = np.array([self.chances @ (self.levels @ a) for a in self.allowed])
 
     def one_cluster(self):
         """P(alpha, rho | data)."""
-        joint = self.prior[:, None] * self.likelihoods.prod(axis=0)
+        joint = self.masses()
         return joint / joint.sum()
+
+    def masses(self, concentration=None):
+        """P(alpha, rho, data), up to a constant: of the one cluster or, given its prior, of two."""
+        if not concentration:
+            return self.prior[:, None] * self.likelihoods.prod(axis=0)
+        labellings = self._labellings(concentration)
+        return sum(mass * parts[0] / parts[0].sum() for _, mass, parts in labellings)
 
     def two_clusters(self, concentration):
         """P(alpha, rho | data) of either cluster, and the mean of τ₁τ₂."""

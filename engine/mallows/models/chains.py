@@ -142,7 +142,8 @@ def run_chains(
             return conclude(verdict, limit, chains.iteration, chains.remedy())
         history = [] if verdict.restarted else [*history, (stop - first, verdict.closeness)]
         first = stop if verdict.restarted else first
-        if clock.used > PATIENCE and has_stalled(history):
+        # Even at a steady pace from here on, it would need more time than there is.
+        if clock.used > max(PATIENCE, verdict.closeness) and has_stalled(history):
             return conclude(chains.judge(last=True), "stalled", chains.iteration, chains.remedy())
         share = WARM_UP_SHARE + 0.85 * min(verdict.closeness, 1)
 

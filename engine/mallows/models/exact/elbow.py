@@ -54,7 +54,7 @@ def find_elbow(
     """Compare short fits, each by its best chain, in at most half of the time."""
     clock, distances = Clock(options.max_seconds / 2), list[float]()
     users = split_users(preferences, 1, pair_up=False)  # so that all users have a distance
-    most = max(1, min(options.max_clusters, users.count))
+    most = max(1, min(options.max_clusters, users.total))
     for count in range(1, most + 1):
         users = split_users(preferences, count) if count == 2 else users
         problem = Problem.of(users, count, partition, options)
@@ -70,7 +70,7 @@ def find_elbow(
             break
         best = np.argmax([chain.log_likelihood() for chain in ensemble.chains]) if count > 1 else 0
         distances.append(float(draws.within_distance[best].mean()))
-    count = choose_count(distances, users.count, preferences.n_items)
+    count = choose_count(distances, users.total, preferences.n_items)
     return Elbow(count, tuple(distances), len(distances) < min(count + LOOK_AHEAD, most))
 
 

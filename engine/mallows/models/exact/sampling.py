@@ -33,6 +33,8 @@ class Sampler:
         self._orders: Orders | None = None
         """The whole posterior, where it could be summed out. The chains then have no more to do."""
         self._next_weighing = FIRST_WEIGHING
+        self._pieces: list[Draws]
+        self._watched: Ints
         self.draws: Draws
         """As they were last judged."""
 
@@ -117,13 +119,14 @@ class Sampler:
     def _found_more(self, verdict: Verdict) -> bool:
         """Whether the chains have moved to other modes, or can now, which voids their draws."""
         ensemble, length = self._ensemble, self.iteration - self._first
-        apart = length >= self._next_weighing and are_apart(self.draws.rho)
-        if (apart or verdict.converged) and self._rivals.admit(self.draws):
+        due = length >= self._next_weighing and not verdict.converged
+        if due:
+            self._next_weighing = (3 if ensemble.is_mixture else 2) * length
+        if (due or verdict.converged) and self._rivals.admit(self.draws, length, verdict.converged):
+            self._next_weighing = FIRST_WEIGHING
             return True
-        if not apart:
-            return False
-        self._next_weighing = 3 * length
-        return leave_negligible_modes(ensemble, self.draws.rho, length)
+        rho = self.draws.rho
+        return due and are_apart(rho) and leave_negligible_modes(ensemble, rho, length)
 
     def _restart(self) -> None:
         self._first, self._kept = self.iteration, np.arange(0)

@@ -38,7 +38,8 @@ class Kendall(Distance):
 
     def step_costs(self, order: Ints, sets: Ints) -> Ints:
         better = np.cumsum(1 << order.astype(int)) - (1 << order.astype(int))
-        return np.bitwise_count(better[np.argsort(order)] & ~sets[:, None]).astype(int)
+        costs: Ints = np.bitwise_count(better[np.argsort(order)] & ~sets[:, None]).astype(int)
+        return costs
 
     @inlined
     def spread(self, scale: float) -> float:

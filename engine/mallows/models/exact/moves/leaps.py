@@ -6,7 +6,7 @@ the same after the leap, so the proposal is symmetric. With a cell as wide as th
 the thesis's constrained leap-and-shift. Users with known ranks never leap, as those would shift.
 """
 
-from mallows.models.exact.distances.interface import Distance, leap_change, shifted_range
+from mallows.models.exact.distances.interface import Distance, leap_change, shifted_range, spread
 from mallows.models.exact.randomness import Stream, below, each_below, exponentials
 from mallows.models.exact.state.constraints import FREE, KNOWN, Constraints
 from mallows.models.exact.state.legality import legal_range
@@ -17,6 +17,7 @@ from mallows.numerics.vector_math import maximum, minimum
 from mallows.numerics.vectors import Lanes, floats, load, shorts, store, where
 
 SEARCHES_FOR_FREE_ITEM = 12
+USUAL_WIDTH = 4.0
 
 
 @subroutine
@@ -42,6 +43,12 @@ def leap(
     rise = scales * leap_change(distance, ranks, centres, source, target, centre)
     accepted = (rise < exponentials(stream)) & (load(constraints.tier_counts, block) != KNOWN)
     shift(ranks, source, where(accepted, target, source))
+
+
+@inlined
+def leap_cell(distance: Distance, scale: float, width: float, n: int) -> int:
+    """`width` is in typical distances of an item from its centre."""
+    return int(min(2 + width * spread(distance, scale), 1.0 * n))
 
 
 @inlined

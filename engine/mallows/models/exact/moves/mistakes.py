@@ -28,7 +28,7 @@ def tally_votes(target: Target, votes: Votes | None, latent: Latent) -> Tally:
     if votes is None:
         return Tally(0.0, 0.0)
     wrong = count_mistakes(target.constraints, votes, latent)
-    return Tally(wrong, votes.count - wrong)
+    return Tally(wrong, votes.cast - wrong)
 
 
 @inlined

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mallows.models.exact.moves.leaps import USUAL_WIDTH
 from mallows.models.exact.state.constraints import FREE, KNOWN, Constraints
 from mallows.models.exact.state.target import Target
 from mallows.numerics.arrays import Floats, Ints
@@ -112,7 +113,7 @@ def tuned_latent_plan(
         leaps=np.ceil(0.2 * ordered * tiers_per_item + np.minimum(0.6 * links, n)).astype(np.int64),
         free_leaps=np.ceil(ordered * (1 - ordered / n) * (0.15 + tiers_per_item)).astype(np.int64),
         shuffles=np.zeros(blocks, np.int64),
-        leap_width=4.0,
+        leap_width=USUAL_WIDTH,
         labels=labels if clusters > 1 else None,
     )
 

@@ -4,7 +4,7 @@ import math
 
 from mallows.models.exact.distances.interface import Distance, spread
 from mallows.models.exact.moves.labels import draw_labels
-from mallows.models.exact.moves.leaps import leap
+from mallows.models.exact.moves.leaps import leap, leap_cell
 from mallows.models.exact.moves.plan import LabelPlan, LatentPlan
 from mallows.models.exact.moves.slide import slide_labels
 from mallows.models.exact.moves.swaps import swap_sweep
@@ -39,8 +39,8 @@ def update_block(
     _update_labels(distance, constraints, plan.labels, mixture, latent, block, stream)
     scales = own(mixture.scales, load(latent.labels, block))
     for turn in range(plan.leaps[block] + plan.free_leaps[block]):
-        stray = _spread(distance, mixture, below(stream, len(mixture.scales)))
-        cell = int(min(2 + plan.leap_width * stray, latent.ranks.shape[1]))
+        scale = float(mixture.scales[below(stream, len(mixture.scales)), 0])
+        cell = leap_cell(distance, scale, plan.leap_width, latent.ranks.shape[1])
         leap(distance, constraints, latent, block, scales, cell, turn >= plan.leaps[block], stream)
     open_windows(constraints, latent, block, iteration, stream)
     swap_sweeps(distance, plan.swap_sweeps[block], mixture, latent, block, stream)

@@ -7,8 +7,8 @@ Each voted item leaps in turn, at a price of log((1 − ε) / ε) for each furth
 
 import numpy as np
 
-from mallows.models.exact.distances.interface import Distance, leap_change, shifted_range, spread
-from mallows.models.exact.moves.leaps import pick_target, shift
+from mallows.models.exact.distances.interface import Distance, leap_change, shifted_range
+from mallows.models.exact.moves.leaps import USUAL_WIDTH, leap_cell, pick_target, shift
 from mallows.models.exact.randomness import Stream, below, exponentials
 from mallows.models.exact.state.constraints import KNOWN, Constraints
 from mallows.models.exact.state.legality import legal_range
@@ -18,7 +18,6 @@ from mallows.numerics.arrays import Ints
 from mallows.numerics.compiling import inlined, subroutine
 from mallows.numerics.vectors import Lanes, floats, load, pack_mask, total, where
 
-CELL_WIDTH = 4.0
 WHOLE_RANKING_EVERY = 4
 
 
@@ -38,7 +37,7 @@ def reconsider_votes(
     firm = Constraints(tiers, tier_counts, link_start, link_item, votes.firm_lanes)
     ranks, centres, n = latent.ranks[block], latent.centres[block], tiers.shape[1]
     scales, may_leap = own(mixture.scales, load(latent.labels, block)), load(tier_counts, block)
-    usual_cell = int(min(2 + CELL_WIDTH * spread(distance, float(mixture.scales[0, 0])), n))
+    usual_cell = leap_cell(distance, float(mixture.scales[0, 0]), USUAL_WIDTH, n)
     for item in range(n):
         if link_start[block, item] == link_start[block, item + 1]:
             continue

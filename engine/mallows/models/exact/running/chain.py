@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mallows.models.exact.moves.collapsed import log_likelihood
-from mallows.models.exact.moves.jump import Jump, items_to_swap, transit
-from mallows.models.exact.moves.plan import Plan
+from mallows.models.exact.moves.jump import Jump, Path, items_to_swap, transit
+from mallows.models.exact.moves.plan import Plan, SharedPlan
 from mallows.models.exact.moves.screening import Screen, screened_swaps
 from mallows.models.exact.moves.start import start_blocks
 from mallows.models.exact.moves.summed import Proposal
@@ -56,11 +56,9 @@ class Chain:
         rng, count, n = np.random.default_rng(seed), problem.clusters, problem.n_items
         target, in_lanes = problem.target.for_chain(), problem.users.in_lanes
         clusters = _first_clusters(problem, rng, draw)
-        by_lane = (
-            np.broadcast_to(values, (LANES, *values.shape))
-            for values in (clusters.orders.argsort(), np.exp(clusters.log_scales), np.zeros(count))
-        )
-        mixtures = Mixture.stacked(*by_lane, np.zeros(LANES))  # type: ignore[call-arg]
+        places = np.tile(clusters.orders.argsort(), (LANES, 1, 1))
+        scales = np.tile(np.exp(clusters.log_scales), (LANES, 1))
+        mixtures = Mixture.stacked(places, scales, 0 * scales, np.zeros(LANES))
         latent, stream = Latent.allocate(len(target.constraints.tiers), n), new_stream(rng)
         latent.labels.ravel()[: in_lanes.n_users] = rng.integers(count, size=in_lanes.n_users)
         if in_lanes.n_users:
@@ -69,7 +67,7 @@ class Chain:
                 target.distance, target.constraints, sequences, mixtures, latent, room, stream
             )
         # At first, all of a cluster's members together weigh as much as a few would.
-        coolness = 1.0 if draw else min(1.0, 4 * count / max(problem.users.count, 1))
+        coolness = 1.0 if draw else min(1.0, 4 * count / max(problem.users.total, 1))
         return cls(
             target,
             problem.plan._replace(warm_up=warm_up, first_coolness=coolness),
@@ -91,6 +89,12 @@ class Chain:
             rng=rng,
             screen=deepcopy(self.screen),
             proposal=Proposal.allocate(*latent.ranks.shape[:2]),
+        )
+
+    def users_only(self, seed: tuple[int, ...]) -> "Chain":
+        """A fork in which the clusters stand still."""
+        return replace(
+            self.fork(seed), plan=Plan(self.plan.latent, SharedPlan()), sums=(), jumps=()
         )
 
     @property
@@ -142,18 +146,20 @@ class Chain:
         if goal is None:
             return False
         before, order = ranks.copy(), self.order.copy()
-        gain = self.force(goal, items_to_swap(order, goal), jump.rounds)
+        gain = self.force(goal, jump.rounds)
         if gain > -self.rng.exponential():
             return True
         ranks[...] = before
         self._set_order(order)
         return False
 
-    def force(self, goal: Ints, picks: Ints, rounds: int) -> float:
+    def force(self, goal: Ints, rounds: int) -> float:
         """Go to this consensus whatever Metropolis would say, and return the log of its ratio."""
         latent, clusters, _, stream = self.state
         scale = math.exp(clusters.log_scales[0])
-        gain = transit(self.target, latent, self.order, goal, picks, scale, rounds, stream)
+        leaps = self.plan.latent.leaps + self.plan.latent.free_leaps
+        path = Path(self.order, goal, items_to_swap(self.order, goal), leaps, scale, rounds)
+        gain = transit(self.target, latent, path, stream)
         self._set_order(goal)
         return gain
 

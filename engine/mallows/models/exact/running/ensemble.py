@@ -51,8 +51,10 @@ class Ensemble:
     def start(self, warm_up_length: int, turn: int) -> None:
         """Replace the chains by fresh ones."""
         self.chains = []
-        draws = self.earlier or [None] * self.count
-        tasks = [((self.seed, chain, turn), draw) for chain, draw in enumerate(draws)]
+        tasks = [
+            ((self.seed, chain, turn), self.earlier[chain] if self.earlier else None)
+            for chain in range(self.count)
+        ]
         self.chains = self.map(partial(_start, self.problem, warm_up_length), tasks)
 
     def run(self, stop: int, kept: Ints, report: Callable[[float], None]) -> Draws:

@@ -80,7 +80,7 @@ def sum_out(ensemble: Ensemble) -> Orders | None:
     if not plain or n > MOST_ITEMS or lanes << n > MOST_SETS or lanes < LEAST_USERS:
         return None
     subsets = Subsets(target.distance, target.constraints, chain.state.latent.ranks, lanes)
-    likelihood = _Likelihood(target, subsets, problem.users.count)
+    likelihood = _Likelihood(target, subsets, problem.users.total)
     budget = MOST_SECONDS / subsets.seconds
     if budget < 3 * n * n:
         return None

@@ -12,7 +12,6 @@ from functools import partial
 import numpy as np
 from scipy.special import entr
 
-from mallows.models.exact.moves.plan import Plan, SharedPlan
 from mallows.models.exact.partition.table import log_partitions
 from mallows.models.exact.running.chain import Chain
 from mallows.models.exact.running.ensemble import TASK_SECONDS, Ensemble
@@ -41,8 +40,7 @@ class Descent:
         cls, chain: Chain, steps: int, mistake_rate: float, seed: tuple[int, ...]
     ) -> "Descent":
         """All descents need the same rate of mistakes, to end at the same likelihood."""
-        chain = chain.fork(seed)
-        chain.plan, chain.sums, chain.jumps = Plan(chain.plan.latent, SharedPlan()), (), ()
+        chain = chain.users_only(seed)
         chain.state.clusters.mistake_rate[0] = mistake_rate
         scales = np.exp(chain.state.clusters.log_scales)
         log_prior = -chain.target.alpha_rate * chain.state.clusters.orders.shape[1] * scales.sum()

@@ -5,24 +5,28 @@ from either side, and close in on it as the transitions get longer.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logsumexp
 
-from mallows.models.exact.moves.jump import Jump, items_to_swap
+from mallows.models.exact.moves.jump import Jump
 from mallows.models.exact.running.chain import Chain
 from mallows.models.exact.running.ensemble import Ensemble
-from mallows.models.exact.search.modes import NEGLIGIBLE
-from mallows.models.exact.search.suspects import between_chains, unvisited
+from mallows.models.exact.search.crossings import seldom_crossed
+from mallows.models.exact.search.suspects import unvisited
 from mallows.models.exact.state.draws import Draws
 
 FRUITLESS_TRIALS, MOST_TRIALS = 4, 60
+NEGLIGIBLE_SHIFT = 0.05
 GOOD_NOISE = 3.0
 """The variance of the work at which jumps give the most for their time."""
 LONGEST_SECONDS = 4.0
-ATTEMPTS = 3
+REPEATS, ATTEMPTS, SETTLING = 4, 3, 12
+WORTHWHILE_SPEED_UP = 3
 
 
 class Trial(NamedTuple):
@@ -34,33 +38,45 @@ class Trial(NamedTuple):
     noise: float
 
     @property
+    def negligible(self) -> float:
+        """From this log ratio on, the lighter order hardly shifts any mean rank."""
+        return math.log(max(abs(places) for _, places in self.jump.leaps) / NEGLIGIBLE_SHIFT)
+
+    @property
+    def may_count(self) -> bool:
+        return self.upper > -self.negligible
+
+    @property
     def is_close(self) -> bool:
-        return self.lower < NEGLIGIBLE and self.upper > -NEGLIGIBLE
+        return self.may_count and self.lower < self.negligible
 
 
 class Rivals:
     def __init__(self, ensemble: Ensemble) -> None:
         self._ensemble = ensemble
-        self._settled: set[tuple[int, bool]] = set()
         self._trials = 0
         self.found = False
         self.unweighed = False
         """Some rival may hold weight, and no jump of bearable length can tell."""
 
     def exist(self, draws: Draws) -> bool:
-        """Whether the draws miss an order that may hold weight."""
-        if self._ensemble.clock.expired:
-            return not self._ensemble.is_mixture and any(self._suspects(draws))
-        self.found |= (missed := any(trial.upper > -NEGLIGIBLE for trial in self._try(draws)))
-        return missed or self.unweighed
+        """Whether draws that look converged miss an order that may hold weight."""
+        if self._ensemble.is_mixture:
+            return False
+        missed = any(self._weigh_suspects(draws)) or self.unweighed
+        self.found |= missed
+        return missed
 
-    def admit(self, draws: Draws) -> bool:
+    def admit(self, draws: Draws, iterations: int, converged: bool) -> bool:
         """Let the chains reach the modes that count, and say if that changed anything."""
         ensemble, changed = self._ensemble, False
-        for trial in self._try(draws):
+        if ensemble.is_mixture:
+            return False
+        trials = self._weigh_suspects(draws) if converged else self._weigh_seen(draws, iterations)
+        for trial in trials:
+            self._trials += 1
             if trial.is_close:
                 self.unweighed |= trial.noise > 10 * GOOD_NOISE
-                self._settled.add(_key(trial.jump))
                 self._add(trial.jump)
                 self.found = changed = True
             else:
@@ -69,44 +85,49 @@ class Rivals:
                 changed |= any(moved for _, moved in results)
         return changed
 
-    def _suspects(self, draws: Draws) -> list[Jump]:
-        ensemble = self._ensemble
-        jumps = unvisited(ensemble.problem, ensemble.chains[0], draws.rho[:, :, 0] - 1)
-        return [jump for jump in jumps if _key(jump) not in self._settled]
-
-    def _try(self, draws: Draws) -> Iterator[Trial]:
-        """The other chains' modes or, if there are none, the suspects that hold weight."""
-        if self._ensemble.is_mixture:
-            return
-        seen, others = set(self._settled), list(between_chains(draws.rho[:, :, 0] - 1))
-        fruitless = 0
-        for index, jump in others or [(0, jump) for jump in self._suspects(draws)]:
-            if fruitless == FRUITLESS_TRIALS or self._trials == MOST_TRIALS:
-                return
-            if _key(jump) in seen or not (trial := self._weigh(index, jump)):
-                continue
-            seen.add(_key(jump))
-            if others or trial.upper > -NEGLIGIBLE:
-                self._trials += 1
+    def _weigh_suspects(self, draws: Draws) -> Iterator[Trial]:
+        """Those that may hold weight. After a few that do not, the less likely ones are left."""
+        ensemble, fruitless = self._ensemble, 0
+        suspects = unvisited(ensemble.problem, ensemble.chains[0], draws.rho[:, :, 0] - 1)
+        for trial in self._weigh_new((jump, math.inf) for jump in suspects):
+            if trial.may_count:
                 yield trial
-            else:
-                fruitless += 1
+            elif (fruitless := fruitless + 1) == FRUITLESS_TRIALS:
+                return
 
-    def _weigh(self, index: int, jump: Jump) -> Trial | None:
-        ensemble, chain = self._ensemble, self._ensemble.chains[index]
-        if jump.goal(chain.order) is None:
-            return None
-        while True:
+    def _weigh_seen(self, draws: Draws, iterations: int) -> Iterator[Trial]:
+        """The modes in the draws, if jumps would cross between them faster than the chains do."""
+        seconds = self._ensemble.problem.seconds * self._ensemble.count * iterations
+        return self._weigh_new(
+            (jump, seconds / crossings / WORTHWHILE_SPEED_UP if crossings else math.inf)
+            for jump, crossings in seldom_crossed(draws.rho[:, :, 0])
+        )
+
+    def _weigh_new(self, jumps: Iterable[tuple[Jump, float]]) -> Iterator[Trial]:
+        """Each jump comes with the most seconds that it may take."""
+        seen = {_movers(jump) for jump in self._ensemble.chains[0].jumps}
+        for jump, seconds in jumps:
+            if self._trials < MOST_TRIALS and _movers(jump) not in seen:
+                seen.add(_movers(jump))
+                if trial := self._weigh(jump, seconds):
+                    yield trial
+
+    def _weigh(self, jump: Jump, most_seconds: float) -> Trial | None:
+        ensemble = self._ensemble
+        chain = next((each for each in ensemble.chains if jump.goal(each.order) is not None), None)
+        while chain and self._seconds(jump) < most_seconds:
             ensemble.report("weighing modes")
-            seeds = [(ensemble.seed, chain.iteration, jump.rounds, turn) for turn in range(2)]
-            there, back = np.mean(ensemble.map(partial(_there_and_back, chain, jump), seeds), 0)
-            noise = max(-there - back, 0.0)
-            margin = 1.5 * math.sqrt(noise)
-            trial = Trial(jump, min(there, -back) - margin, max(there, -back) + margin, noise)
+            seeds = [(ensemble.seed, chain.iteration, jump.rounds, turn) for turn in range(REPEATS)]
+            there, back = np.transpose(ensemble.map(partial(_there_and_back, chain, jump), seeds))
+            ratio = float(logsumexp((there - back) / 2, b=1 / REPEATS))
+            noise = max(-float(np.mean(there + back)), 0.0)
+            margin = noise / 2 + math.sqrt(noise)
+            trial = Trial(jump, ratio - margin, ratio + margin, noise)
             longest = self._seconds(jump) > LONGEST_SECONDS / 2 or ensemble.clock.expired
             if not trial.is_close or noise < 1.5 * GOOD_NOISE or longest:
                 return trial
             jump = jump._replace(rounds=int(jump.rounds * min(max(noise / GOOD_NOISE, 1.5), 4)))
+        return None
 
     def _add(self, jump: Jump) -> None:
         """Jumps get about two thirds of the time."""
@@ -119,25 +140,35 @@ class Rivals:
             chain.stretches_per_jump = max(1, iterations // chain.stretch)
 
     def _seconds(self, jump: Jump) -> float:
-        target = self._ensemble.problem.target
-        blocks, n, _ = target.constraints.tiers.shape
-        swap = 20 * (1 + 4 * n * target.distance.swap_cost_per_item)
-        return 1e-9 * jump.rounds * (blocks * n * swap + 3 * len(target.constraints.link_item))
+        """A round costs about as much as an iteration."""
+        problem = self._ensemble.problem
+        return jump.rounds * problem.seconds * bool(problem.users.in_lanes.n_users)
 
 
-def _key(jump: Jump) -> tuple[int, bool]:
-    item, places = jump.leaps[0]
-    return item, places > 0
+def _movers(jump: Jump) -> tuple[frozenset[int], int]:
+    """What two jumps between the same modes have in common: their items, and about their length."""
+    return frozenset(item for item, _ in jump.leaps), abs(jump.leaps[0][1]).bit_length()
 
 
-def _there_and_back(chain: Chain, jump: Jump, seed: tuple[int, ...]) -> tuple[float, float]:
-    chain = chain.fork(seed)
+def _there_and_back(chain: Chain, jump: Jump, seed: tuple[int, ...]) -> list[float]:
+    # Each repeat starts from another order of the same mode, if the jump applies there.
+    moved = replace(chain.fork(seed), jumps=())
+    moved.advance(chain.iteration + SETTLING, np.arange(0))
+    chain = (moved if _same_side(jump, moved, chain) else chain).users_only((*seed, 1))
+    del moved
     order, goal = chain.order.copy(), jump.goal(chain.order)
     assert goal is not None
-    picks = items_to_swap(order, goal)
-    there = chain.force(goal, picks, jump.rounds)
-    chain.force(goal, picks, max(jump.rounds // 4, 4))  # lets the latent ranks catch up
-    return there, chain.force(order, picks, jump.rounds)
+    gains = []
+    for end in goal, order:
+        # Ranks that had no time to forget the way there would hide the noise of both works.
+        chain.advance(chain.iteration + max(SETTLING, jump.rounds // 4), np.arange(0))
+        gains.append(chain.force(end, jump.rounds))
+    return gains
+
+
+def _same_side(jump: Jump, one: Chain, other: Chain) -> bool:
+    sides = {chain.order.tolist().index(jump.leaps[0][0]) > jump.border for chain in (one, other)}
+    return len(sides) == 1 and jump.goal(one.order) is not None
 
 
 def _attempt(jump: Jump, chain: Chain) -> tuple[Chain, bool]:

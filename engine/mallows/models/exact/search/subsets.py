@@ -24,7 +24,7 @@ class Subsets:
         self, distance: Distance, constraints: Constraints, ranks: Ints, users: int
     ) -> None:
         """`ranks` holds any legal ranking in each of the first `users` lanes."""
-        self._distance, self._n = distance, ranks.shape[1]
+        self._distance, self._n = distance, int(ranks.shape[1])
         legal = _legal_sets(constraints, ranks)[:users]
         # Users who said the same are summed once.
         patterns, counts = np.unique(_rows(np.packbits(legal, axis=1)), return_counts=True)
@@ -37,7 +37,7 @@ class Subsets:
     @property
     def seconds(self) -> float:
         """Of one sum, roughly."""
-        return 1e-9 * (np.count_nonzero(self._legal) + (20 << self._n)) * self._n + 5e-5
+        return 1e-9 * (int(np.count_nonzero(self._legal)) + (20 << self._n)) * self._n + 5e-5
 
     def log_sum(self, order: Ints, scale: float) -> float:
         """Σ_j log Σ exp(−θ·d(R, ρ)) over user j's rankings R, or −∞ if one sum is out of reach."""

@@ -5,10 +5,6 @@ place that the item could have, gives a table of items by places whose sums stan
 likelihood. It only has to point the way: every suspect is then weighed properly.
 """
 
-from bisect import bisect_left
-from collections.abc import Iterator
-from itertools import combinations
-
 import numpy as np
 from scipy import sparse
 
@@ -18,53 +14,15 @@ from mallows.models.exact.distances.by_gap import place_counts
 from mallows.models.exact.moves.jump import Jump
 from mallows.models.exact.running.chain import Chain
 from mallows.models.exact.running.problem import Problem
-from mallows.numerics.arrays import Floats, Ints
+from mallows.numerics.arrays import Bools, Floats, Ints
 
 MOST_ITEMS = 500
-VALLEY = 4.0
+VALLEY = 6.0
 """Local moves cross a shallower dip in log likelihood."""
-ALLOWANCE = 15.0
+ALLOWANCE = 10.0
 """For the error of a guess, beside a share of the valley's depth."""
 TRAPPING_NOISE = 80.0
 """From this noise in a swap's ratio on, latent rankings can hold even neighbours still."""
-
-
-def between_chains(rho: Ints) -> Iterator[tuple[int, Jump]]:
-    """A chain, and a jump from it to another whose ranks it never takes. `rho` is from 0."""
-    recent = rho[:, rho.shape[1] // 2 :]
-    lows, highs, means = recent.min(axis=1), recent.max(axis=1), recent.mean(axis=1)
-    for one, other in combinations(range(len(rho)), 2):
-        if not (apart := (highs[one] < lows[other]) | (highs[other] < lows[one])).any():
-            continue
-        order, places = np.argsort(means[one]), np.argsort(np.argsort(means[other]))
-        # A stretch of places that holds the same items in both orders is a choice of its own.
-        ends = np.flatnonzero(np.maximum.accumulate(places[order]) == np.arange(len(order))) + 1
-        for stretch in np.split(order, ends[:-1]):
-            if apart[stretch].any() and (jump := _jump_within(order, stretch, places, apart)):
-                yield one, jump
-
-
-def _jump_within(order: Ints, stretch: Ints, places: Ints, apart: Ints) -> Jump | None:
-    """The fewest leaps that sort the stretch by `places`, without those that chance explains."""
-    staying, items = _rising(stretch.tolist(), places), order.tolist()
-    movers = [item for item in stretch.tolist() if item not in staying]
-    movers = [item for item in movers if apart[item]] or movers
-    leaps, first_place = [], 0
-    for item in sorted(movers, key=lambda item: -abs(places[item] - items.index(item))):
-        source = items.index(item)
-        items.insert(places[item], items.pop(source))
-        first_place = first_place if leaps else source
-        leaps += [(item, int(places[item]) - source)] if places[item] != source else []
-    return Jump(tuple(leaps), (first_place + items.index(leaps[0][0])) / 2 + 0.1) if leaps else None
-
-
-def _rising(items: list[int], places: Ints) -> set[int]:
-    """A longest run of the items, not side by side, whose places rise."""
-    runs: list[list[int]] = []
-    for item in items:
-        length = bisect_left(runs, places[item], key=lambda run: places[run[-1]])
-        runs[length : length + 1] = [[*(runs[length - 1] if length else []), item]]
-    return set(runs[-1])
 
 
 def unvisited(problem: Problem, chain: Chain, rho: Ints) -> list[Jump]:
@@ -72,7 +30,7 @@ def unvisited(problem: Problem, chain: Chain, rho: Ints) -> list[Jump]:
     n = problem.n_items
     if not 2 <= n <= MOST_ITEMS:
         return []
-    order, places = np.argsort(rho.mean(axis=(0, 1))), np.arange(n)
+    order, places = chain.order, np.arange(n)
     table = _fit_by_place(problem, chain)[order]  # by the item's present place, and its new one
     own = table - table.diagonal()[:, None]
     rising, falling = (np.append(0, own.diagonal(side).cumsum()) for side in (-1, 1))
@@ -81,18 +39,27 @@ def unvisited(problem: Problem, chain: Chain, rho: Ints) -> list[Jump]:
     lows, highs = rho.min(axis=(0, 1))[order, None], rho.max(axis=(0, 1))[order, None]
     new, noise = (places < lows) | (places > highs), float(chain.swap_noise()[0])
 
+    floors, swaps = _lowest_on_the_way(leaps), own + own.T
+    hopeful_leaps = new & _beyond_valley(leaps, floors)
+    if noise > TRAPPING_NOISE:
+        near = np.abs(places - places[:, None]) <= 2
+        hopeful_leaps |= new & near & (leaps > -ALLOWANCE - noise / 4)
+    # A swap is a mode of its own only if neither item could lead the way.
+    hopeful_swaps = new & new.T & down & _beyond_valley(swaps, np.maximum(floors, floors.T))
+
     found: list[tuple[float, Jump]] = []
-    for gains, is_swap in (leaps, False), (own + own.T, True):
-        depths = gains - _lowest_on_the_way(gains)
-        padded = np.pad(gains, ((0, 0), (1, 1)), constant_values=-np.inf)
-        peaks = (gains >= padded[:, :-2]) & (gains >= padded[:, 2:]) & (depths > VALLEY)
-        hopeful = peaks & (gains + depths / 2 > -ALLOWANCE)
-        if noise > TRAPPING_NOISE and not is_swap:
-            hopeful |= (np.abs(places - places[:, None]) <= 2) & (gains > -ALLOWANCE - noise / 4)
-        for a, b in np.argwhere(hopeful & new & (down | (not is_swap))).tolist():
-            steps = [(int(order[a]), b - a)] + [(int(order[b]), a - b + 1)] * is_swap
-            found.append((gains[a, b], Jump(tuple(steps), (a + b) / 2 + 0.1)))
+    for gains, hopeful, items in (leaps, hopeful_leaps, 1), (swaps, hopeful_swaps, 2):
+        for a, b in np.argwhere(hopeful).tolist():
+            steps = (int(order[a]), b - a), (int(order[b]), a - b + 1)
+            found.append((gains[a, b], Jump(steps[:items], (a + b) / 2)))
     return [jump for _, jump in sorted(found, reverse=True)]
+
+
+def _beyond_valley(gains: Floats, floors: Floats) -> Bools:
+    """The peaks of each row that are high enough, and hard to reach."""
+    padded, depths = np.pad(gains, ((0, 0), (1, 1)), constant_values=-np.inf), gains - floors
+    peaks = (gains >= padded[:, :-2]) & (gains >= padded[:, 2:])
+    return peaks & (depths > VALLEY) & (gains + depths / 2 > -ALLOWANCE)
 
 
 def _lowest_on_the_way(gains: Floats) -> Floats:
@@ -118,7 +85,8 @@ def _fit_by_place(problem: Problem, chain: Chain) -> Floats:
     counts = sparse.csr_array((np.ones(len(items)), (items, index)), (n, len(ranges)))
     up_to = np.pad(chances.cumsum(axis=0), ((1, 0), (0, 0)))
     table: Floats = counts @ np.log(up_to[ranges % n + 1] - up_to[ranges // n] + 1e-15)
-    return table + place_counts(users.complete) @ np.log(chances)
+    table += place_counts(users.complete) @ np.log(chances)
+    return table
 
 
 def _ranges(said: Preferences, ranks: Ints) -> tuple[Ints, Ints, Ints]:

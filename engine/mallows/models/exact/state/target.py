@@ -54,7 +54,7 @@ class Users(NamedTuple):
     """Whether comparisons may be mistakes."""
 
     @property
-    def count(self) -> int:
+    def total(self) -> int:
         paired = 0 if self.wins is None else int(self.wins.sum())
         return self.in_lanes.n_users + len(self.complete) + paired
 
@@ -109,7 +109,7 @@ def _single_pairs(preferences: Preferences) -> tuple[Bools, Floats]:
 def _single_votes(preferences: Preferences) -> tuple[Bools, Floats]:
     """Whose one vote is all that they said of order, and the table with the voterless ones."""
     single = (_vote_rows(preferences) == 1) & ~_ordered_firmly(preferences)
-    rows = preferences.vote[preferences.vote_start[np.flatnonzero(single)]]
+    rows = preferences.vote[preferences.vote_start[np.flatnonzero(single)].astype(int)]
     once = rows[:, 2] + rows[:, 3] <= 1
     single[single] = once
     a, b, for_a, for_b, _ = np.concatenate((rows[once], preferences.voterless)).T

@@ -19,7 +19,7 @@ class Votes(NamedTuple):
     """(link, lane): the votes for the item over the linked one, less those against."""
     firm_lanes: Array
     """The bits of the links that no vote can overrule."""
-    count: float
+    cast: float
     overruled: float
     """Votes that are mistakes in any ranking, as their voter also said the opposite."""
 

@@ -51,4 +51,5 @@ def bar_posterior(prior: Floats, ranks: Ints, items: Ints, liking: Ints) -> Floa
     least, most = np.minimum(least, most), np.maximum(least, most)
     opened = np.bincount(least, minlength=n + 2) - np.bincount(most + 1, minlength=n + 2)
     weights: Floats = prior * opened.cumsum()[:-1]
-    return weights / weights.sum()
+    weights /= weights.sum()
+    return weights
