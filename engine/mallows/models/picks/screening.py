@@ -13,6 +13,7 @@ from mallows.numerics.arrays import Floats
 
 ROOTED = named.TASTE, named.LINKS, named.WORDS, named.TAGS
 NEARNESS, OWN, FIRST_FIXED = range(len(ROOTED), len(ROOTED) + 3)
+EVEN = np.full((VIEWS, 1), 1 / VIEWS, np.float32)
 
 
 def condensed(signals: Floats) -> Floats:
@@ -32,14 +33,13 @@ class Screen:
     def __init__(self, signals: Signals, weights: Floats) -> None:
         self._signals, self._weights = signals, weights
         self._fixed = np.einsum("is,s->i", signals.fixed, weights[FIRST_FIXED:]) + signals.offsets
-        # As coordinates, since rows of a few terms each would spend their time on branches.
-        self._texts = [terms.matrix().tocoo() for terms in signals.catalogue.texts]
+        self._inverted = [terms.inverted() for terms in signals.catalogue.texts]
         self._everything = np.arange(len(self._fixed), dtype=np.int32)[None]
 
     def scores(self, pulls: Pulls) -> Floats:
         """Of every item, for one query."""
         catalogue, weights = self._signals.catalogue, self._weights
-        pulls = pulls._replace(weight=pulls.weight.mean(axis=1, keepdims=True))
+        pulls = pulls._replace(weight=pulls.weight @ EVEN)
         out = np.zeros((OWN, 1, *self._everything.shape), np.float32)
         products(catalogue.taste, catalogue.taste, pulls, self._everything, False, out[0])
         products(catalogue.places, catalogue.places, pulls, self._everything, True, out[NEARNESS])
@@ -47,9 +47,10 @@ class Screen:
         np.maximum(taste * self._signals.taste_gain, 0, out=taste)
         reach(catalogue.links, pulls, links)
         links *= named.GAIN
-        for row, terms, matrix in zip(content, catalogue.texts, self._texts, strict=True):
-            if matrix.nnz:
-                row[:] = matrix @ term_sums(terms, pulls.item, pulls.weight.ravel(), 1)
+        for row, terms, inverted in zip(content, catalogue.texts, self._inverted, strict=True):
+            profile = term_sums(terms, pulls.item, pulls.weight.ravel(), True)
+            used = np.flatnonzero(profile > 0).astype(np.int32)
+            row[:] = term_sums(inverted, used, profile[used], True)
         np.sqrt(rows[:NEARNESS], out=rows[:NEARNESS])
         scores: Floats = weights[:OWN] @ rows + self._fixed
         scores[pulls.item] += weights[OWN]

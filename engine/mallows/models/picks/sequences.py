@@ -19,6 +19,8 @@ SHRINKAGE = 10.0
 UNLIKED_WEIGHT = 0.7
 MOST_LINKS, MOST_CELLS = 150, 3_000_000
 """For an item, and for all."""
+MOST_SOURCES = 150
+"""Links are followed from this many of the latest items of a history."""
 SHARD_ROWS, SHARDS_AT_ONCE = 200_000, 4
 
 
@@ -106,7 +108,8 @@ def linked(links: Links, pulls: Pulls, candidates: Ints, out: Floats) -> None:
         totals = np.zeros((count + 1, 2 * VIEWS), np.float32)
         for at in range(count):
             place[candidates[query, at]] = at
-        for entry in range(pulls.start[query], pulls.start[query + 1]):
+        first = pulls.start[query]
+        for entry in range(first, min(pulls.start[query + 1], first + MOST_SOURCES)):
             item = pulls.item[entry]
             for link in range(links.start[item], links.start[item + 1]):
                 other = place[np.uint32(links.item[link])]
@@ -124,7 +127,7 @@ def linked(links: Links, pulls: Pulls, candidates: Ints, out: Floats) -> None:
 @kernel
 def reach(links: Links, pulls: Pulls, out: Floats) -> None:
     """Adds every item's links with one query, in its first view and in either direction."""
-    for entry, item in enumerate(pulls.item):
+    for entry, item in enumerate(pulls.item[:MOST_SOURCES]):
         for link in range(links.start[item], links.start[item + 1]):
             strength = links.strength[link, 0] + links.strength[link, 1]
             out[np.uint32(links.item[link])] += pulls.weight[entry, 0] * strength

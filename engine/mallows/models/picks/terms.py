@@ -47,6 +47,12 @@ class Terms(NamedTuple):
         weight = np.append(self.weight, _normalised(rarity[term], sizes))
         return type(self)(start, np.append(self.term, term), weight, codes, rarity)
 
+    def inverted(self) -> Self:
+        """With items and terms in each other's roles."""
+        columns, n = self.matrix().tocsc(), len(self.start) - 1
+        entries = columns.indptr.astype(np.int64), columns.indices.astype(np.int32), columns.data
+        return type(self)(*entries, np.arange(n), np.ones(n, np.float32))
+
     def matrix(self, first: int = 0) -> Sparse:
         """A row for each item from `first` on."""
         start, skipped = self.start[first:], self.start[first]
@@ -109,10 +115,11 @@ def matches(terms: Terms, pulls: Pulls, candidates: Ints, out: Floats) -> None:
 
 
 @kernel
-def term_sums(terms: Terms, items: Ints, weights: Floats, power: int) -> Floats:
-    """Over these items, their weights times a power of each term's weight in them."""
+def term_sums(terms: Terms, items: Ints, weights: Floats, by_rarity: bool) -> Floats:
+    """For each term, the weights of those of these items that have it."""
     sums = np.zeros(len(terms.codes), np.float32)
     for at, item in enumerate(items):
         for use in range(terms.start[item], terms.start[item + 1]):
-            sums[terms.term[use]] += weights[at] * terms.weight[use] ** power
+            own = terms.weight[use] if by_rarity else np.float32(1)
+            sums[np.uint32(terms.term[use])] += weights[at] * own
     return sums

@@ -29,7 +29,7 @@ class Theme(NamedTuple):
         if len(tags.codes) == 0 or len(pulls.item) < HALF_RUN - 1:
             return None
         weights = pulls.weight[:, VIEW].copy()
-        shares = term_sums(tags, pulls.item, weights, 0) * (tags.rarity > LEAST_RARITY)
+        shares = term_sums(tags, pulls.item, weights, False) * (tags.rarity > LEAST_RARITY)
         tag = np.argmax(shares + 1e-3 * tags.rarity * (shares > 0))
         if _claim(shares[tag], weights @ weights) < LEAST_CLAIM:
             return None

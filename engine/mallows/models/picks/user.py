@@ -83,8 +83,11 @@ class UserPicks:
         totals = ratios.mean(axis=1)
         errors = (ratios[1:] - ratios[0]).std(axis=1) / np.sqrt(REFERENCES)
         # A cause that leaves the history can itself be picked, which takes from all the others.
-        scale = np.median(np.log(self._chances[sample]) - scores[0, listed.stop :])
-        others = np.exp(freed + scale) * np.isinf(self.log_pick[causes])
+        likeliest = self._chances[sample].argmax()
+        others = self._chances[sample[likeliest]] * np.exp(
+            freed - scores[0, listed.stop + likeliest]
+        )
+        others *= np.isinf(self.log_pick[causes])
         totals = np.maximum(totals[1:] + others - errors, 1e-9) / totals[0]
         gains: Floats = np.log(totals)[:, None] - (changes[1:, listed] - changes[0, listed])
         return gains
