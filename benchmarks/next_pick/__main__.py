@@ -58,5 +58,6 @@ parser.add_argument(
 parser.add_argument("--epochs", type=int, default=50, help="of SASRec")
 parser.add_argument("--sizes", type=int, help="stop after this many sizes of `scale`")
 chosen = parser.parse_args()
+scale.compile_kernels()
 for part in chosen.parts:
     PARTS[part](chosen)

@@ -36,9 +36,12 @@ def shop(rows, n_items):
     return history, [Content(title, [f"t{at % SHELVES}"]) for at, title in enumerate(titles)]
 
 
+def compile_kernels():
+    PickModel.fit(*shop(5000, SHELVES), None, Runtime())
+
+
 def row(rows, n_items):
     history, contents = shop(rows, n_items)
-    PickModel.fit(*shop(5000, SHELVES), None, Runtime())  # compiles
     model, fitting = timed(PickModel.fit, history, contents, None, Runtime())
     tracemalloc.start()
     PickModel.fit(history, contents, None, Runtime())

@@ -36,8 +36,9 @@ class Kinds(NamedTuple):
             is_pick[len(goal) :] = goal[FIRST_EVENT_TYPE:].all()
         rows, returned = _count_returns(history, is_pick)
         returned[:FIRST_EVENT_TYPE] = 0
-        leads_to_goal = (rows * ~is_pick)[FIRST_EVENT_TYPE:].any()
-        repeats = leads_to_goal or returned.sum() > FREQUENT_RETURNS * rows[is_pick].sum()
+        events, are_picks = rows[FIRST_EVENT_TYPE:], is_pick[FIRST_EVENT_TYPE:]
+        # An event that is no pick, such as a view, must not bar the pick that it may lead to.
+        repeats = events[~are_picks].any() or returned.sum() > FREQUENT_RETURNS * events.sum()
         return cls(is_pick, strength, (returned + 1) / (rows + 10), np.array(repeats))
 
     def known(self, history: History) -> History:
@@ -71,6 +72,7 @@ class Kinds(NamedTuple):
 
 @kernel
 def _count_returns(history: History, is_pick: Bools) -> Floats:
+    """For each kind, its rows, and those whose user's next row of that item is a pick."""
     counts = np.zeros((2, len(is_pick)))
     last_row = np.full(history.n_items, -1)
     for user in range(len(history.start) - 1):

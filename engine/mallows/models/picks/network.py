@@ -9,6 +9,8 @@ from mallows.numerics.arrays import Floats
 HIDDEN = 32
 EPOCHS = 7
 RATE, WEIGHT_DECAY = 0.02, 0.1
+LINEAR_UNIT = -1e4, 1
+"""Its floor, which is never reached, and its outer weight."""
 LEAST_SPREAD = 0.05
 """Added to each signal's spread, so that one which hardly varied in training stays harmless."""
 
@@ -52,10 +54,9 @@ def train(
         signals *= scale[:, None, None]
 
     weights = np.zeros((hidden + 1, len(prior) + 2), np.float32)
-    weights[1:] = rng.normal(0, 0.5 / np.sqrt(len(prior)), weights[1:].shape)
-    weights[:, -2:] = 0
+    weights[1:, :-2] = rng.normal(0, 0.5 / np.sqrt(len(prior)), (hidden, len(prior)))
     weights[1:, -1] = rng.normal(0, 0.1, hidden)
-    weights[0, -2:] = -1e4, 1
+    weights[0, -2:] = LINEAR_UNIT
     momentum, squares = np.zeros_like(weights), np.zeros_like(weights)
     order = np.concatenate([rng.permutation(len(batches)) for _ in range(EPOCHS)])
     for step, batch in enumerate(order, 1):
@@ -65,7 +66,7 @@ def train(
         rate = RATE * (1 - (step - 1) / len(order))
         move = momentum / (1 - 0.9**step) / (np.sqrt(squares / (1 - 0.99**step)) + 1e-6)
         weights -= rate * (move + WEIGHT_DECAY * weights)
-        weights[0, -2:] = -1e4, 1
+        weights[0, -2:] = LINEAR_UNIT
 
     inner, floors, outer = _unpack(weights)
     inner = inner * scale
@@ -76,6 +77,7 @@ def train(
 
 
 def _unpack(weights: Floats) -> Network:
+    """Training keeps all weights in one array, with the floors and the outer ones last."""
     return Network(weights[:, :-2], weights[:, -2:-1], weights[:, -1])
 
 
@@ -91,6 +93,6 @@ def _gradient(network: Network, batch: Batch) -> Floats:
     errors = errors.ravel() / len(errors)
     passed = active * errors
     outer = network.outer[:, None]
-    # A pick's errors sum to 0, so what passes an active unit is minus what reaches its floor.
+    # A pick's errors sum to 0, so what reaches a floor is minus what passes the active units.
     floors = -outer * passed.sum(axis=1, keepdims=True)
     return np.hstack((outer * (passed @ signals.T), floors, (units @ errors)[:, None]))

@@ -22,6 +22,6 @@ def prior_weights() -> Floats:
 def interest_weights() -> Floats:
     """For a fit of format 1, whose only signals are taste and popularity."""
     weights = prior_weights()
-    weights[signals.TASTE] = 0.5, 1.0, 6.0
-    weights[signals.COUNTS] *= 0.5
+    weights[signals.TASTE] = 0.6, 1.2, 7.2
+    weights[signals.COUNTS] *= 0.1
     return weights

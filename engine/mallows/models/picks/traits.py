@@ -43,6 +43,10 @@ def _shrunk(total: Floats, count: Floats) -> Floats:
 
 @kernel
 def _tally(history: History, period: Ints, ages: Floats) -> Floats:
+    """For each item: people, rows, rows not disliked, greatest age, and sums of age and depth.
+
+    A row's depth is the log of its place in its user's history.
+    """
     tally = np.zeros((history.n_items, 6))
     last_user = np.full(history.n_items, -1)
     for user in range(len(history.start) - 1):
