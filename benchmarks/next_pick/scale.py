@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from mallows.data.content import Content
 from mallows.data.history import FIRST_EVENT_TYPE, History
 from mallows.models.picks import PickModel
-from mallows.models.picks.rows import one_user
+from mallows.models.picks.history.rows import one_user
 from mallows.numerics.runtime import Runtime
 
 SIZES = (1_000_000, 10_000), (1_000_000, 100_000), (10_000_000, 100_000)

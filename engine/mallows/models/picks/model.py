@@ -9,17 +9,17 @@ from threadpoolctl import threadpool_limits
 
 from mallows.data.content import Content
 from mallows.data.history import History
-from mallows.models.picks.accuracy import Accuracy
-from mallows.models.picks.catalogue import Catalogue
-from mallows.models.picks.kinds import Kinds
-from mallows.models.picks.prior import interest_weights
-from mallows.models.picks.rows import no_rows, plain
-from mallows.models.picks.scoring import Scorer
-from mallows.models.picks.signals import Signals
-from mallows.models.picks.similarity import similarity
-from mallows.models.picks.terms import Texts
-from mallows.models.picks.training import Lessons, rehearse
-from mallows.models.picks.user import UserPicks
+from mallows.models.picks.answers.similarity import similarity
+from mallows.models.picks.answers.user import UserPicks
+from mallows.models.picks.history.rows import no_rows, plain
+from mallows.models.picks.items.catalogue import Catalogue
+from mallows.models.picks.items.terms import Texts
+from mallows.models.picks.scoring.fixed_weights import interest_weights
+from mallows.models.picks.scoring.kinds import Kinds
+from mallows.models.picks.scoring.scorer import Scorer
+from mallows.models.picks.scoring.signals import Signals
+from mallows.models.picks.training.accuracy import Accuracy
+from mallows.models.picks.training.weights import Weights, learn_weights
 from mallows.numerics.arrays import Array, Bools, Floats, Ints
 from mallows.numerics.runtime import Runtime
 
@@ -28,7 +28,7 @@ BYTES_PER_ROW, BYTES_PER_ITEM = 40, 2500
 
 class Fitted(NamedTuple):
     catalogue: Catalogue
-    lessons: Lessons
+    weights: Weights
     newest_time: Floats
 
 
@@ -37,14 +37,14 @@ class PickModel:
 
     def __init__(self, fitted: Fitted, recent: History | None = None) -> None:
         self._fitted, self._recent = fitted, recent
-        catalogue, lessons = fitted.catalogue, fitted.lessons
+        catalogue, weights = fitted.catalogue, fitted.weights
         trends = catalogue.trends
         if recent is not None:
             trends = trends.after(
-                recent._replace(n_items=len(catalogue.traits)), lessons.kinds.is_pick
+                recent._replace(n_items=len(catalogue.traits)), weights.kinds.is_pick
             )
-        signals = Signals(catalogue, lessons.kinds, int(lessons.newcomers), trends)
-        self._scorer = Scorer(signals, lessons.network, lessons.screen)
+        signals = Signals(catalogue, weights.kinds, int(weights.newcomers), trends)
+        self._scorer = Scorer(signals, weights.network, weights.screen)
 
     @classmethod
     def fit(
@@ -63,18 +63,18 @@ class PickModel:
         # More threads would round differently, and gain little on matrices this small.
         with threadpool_limits(1, "blas"):
             kinds, rng = Kinds.of(history, goal), np.random.default_rng(seed)
-            lessons = rehearse(history, texts, kinds, runtime.part(0, 0.8), rng)
+            weights = learn_weights(history, texts, kinds, runtime.part(0, 0.8), rng)
             catalogue = Catalogue.learn(history, texts, kinds.is_pick, runtime)
         runtime.report("picks", 1.0)
         newest = history.time.max(initial=0, where=history.time <= time.time())
-        return cls(Fitted(catalogue, lessons, np.array(newest)))
+        return cls(Fitted(catalogue, weights, np.array(newest)))
 
     @classmethod
     def from_interest(cls, arrays: Mapping[str, Array], assessors: Ints) -> Self:
         """From the `interest` section of fit format 1."""
         kinds = Kinds.of(no_rows(len(assessors)), None)
-        lessons = Lessons.untrained(kinds, interest_weights())
-        return cls(Fitted(Catalogue.from_interest(arrays, assessors), lessons, np.array(0.0)))
+        weights = Weights.untrained(kinds, interest_weights())
+        return cls(Fitted(Catalogue.from_interest(arrays, assessors), weights, np.array(0.0)))
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
@@ -86,12 +86,12 @@ class PickModel:
     @property
     def repeats(self) -> bool:
         """Whether people return to items that they have events for."""
-        return bool(self._fitted.lessons.kinds.repeats)
+        return bool(self._fitted.weights.kinds.repeats)
 
     @property
     def accuracy(self) -> Accuracy | None:
         """On the newest picks, from the rows before them. None if there were too few."""
-        picks, hit_rate, trending = self._fitted.lessons.accuracy.tolist()
+        picks, hit_rate, trending = self._fitted.weights.accuracy.tolist()
         return Accuracy(int(picks), hit_rate, trending) if picks else None
 
     @property
@@ -105,7 +105,7 @@ class PickModel:
 
     def user(self, history: History, repeats: bool) -> UserPicks:
         """`repeats` says whether they may pick an item that they have events for."""
-        history = self._fitted.lessons.kinds.known(plain(history))
+        history = self._fitted.weights.kinds.known(plain(history))
         return UserPicks(self._scorer, history._replace(n_items=len(self.trends)), repeats)
 
     def similar(self, item: int, among: Ints | None = None) -> Floats:

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from mallows.data.content import Content
 from mallows.data.history import FIRST_EVENT_TYPE, OTHER_ITEM
-from mallows.models.picks import PickModel, sequences
+from mallows.models.picks import PickModel
+from mallows.models.picks.items import pairs
 from mallows.numerics.runtime import Runtime
 from tests.helpers.histories import DAY, START, fit, history, picks_after, shelves, top
 
@@ -66,7 +67,7 @@ def test_the_stored_form_gives_the_same_answers_and_has_no_row_for_a_user(model)
 
 
 def test_a_seed_gives_the_same_fit_on_any_number_of_workers(monkeypatch):
-    monkeypatch.setattr(sequences, "SHARD_ROWS", 300)
+    monkeypatch.setattr(pairs, "SHARD_ROWS", 300)
     rows, contents = history(N, *shelves()), [Content()] * N
     one, three = (
         PickModel.fit(rows, contents, None, Runtime(ThreadPoolExecutor(workers)), 7).arrays()

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mallows.models.picks.network import Batch, train
+from mallows.models.picks.scoring.network import Batch, train
 
 
 def test_training_recovers_the_probabilities_of_a_choice_that_is_not_linear():

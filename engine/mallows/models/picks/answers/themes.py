@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import expit, logit
 
-from mallows.models.picks.pulls import Pulls
-from mallows.models.picks.terms import Terms, term_sums
+from mallows.models.picks.history.pulls import Pulls
+from mallows.models.picks.items.terms import Terms, term_sums
 from mallows.numerics.arrays import Bools, Floats
 
 VIEW = 1

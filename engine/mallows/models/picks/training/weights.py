@@ -1,22 +1,22 @@
-"""Rehearsing the future: hold back the newest rows, and learn to predict them from the others."""
+"""Learning the weights: hold back the newest rows, and predict them from the others."""
 
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from mallows.data.history import History
-from mallows.models.picks.accuracy import Accuracy
-from mallows.models.picks.catalogue import Catalogue
-from mallows.models.picks.cuts import Cut, cut_newest
-from mallows.models.picks.examples import BATCH, batches
-from mallows.models.picks.kinds import Kinds
-from mallows.models.picks.network import Batch, Network, train
-from mallows.models.picks.prior import prior_weights
-from mallows.models.picks.rows import sample_users, select
-from mallows.models.picks.scoring import Scorer
-from mallows.models.picks.screening import condensed, condensed_weights
-from mallows.models.picks.signals import FEWEST_NEWCOMERS, Signals
-from mallows.models.picks.terms import Texts
+from mallows.models.picks.history.rows import sample_users, select
+from mallows.models.picks.items.catalogue import Catalogue
+from mallows.models.picks.items.terms import Texts
+from mallows.models.picks.scoring.fixed_weights import prior_weights
+from mallows.models.picks.scoring.kinds import Kinds
+from mallows.models.picks.scoring.network import Batch, Network, train
+from mallows.models.picks.scoring.scorer import Scorer
+from mallows.models.picks.scoring.screening import condensed, condensed_weights
+from mallows.models.picks.scoring.signals import FEWEST_NEWCOMERS, Signals
+from mallows.models.picks.training.accuracy import Accuracy
+from mallows.models.picks.training.cuts import Cut, cut_newest
+from mallows.models.picks.training.examples import BATCH, batches
 from mallows.numerics.arrays import Floats, Ints
 from mallows.numerics.runtime import Runtime
 
@@ -29,7 +29,7 @@ HIDDEN_SHARE, MOST_HIDDEN_PICKS, HIDING_ROWS = 0.2, 3000, 500_000
 SCREEN_BATCHES = 100
 
 
-class Lessons(NamedTuple):
+class Weights(NamedTuple):
     network: Network
     screen: Floats
     kinds: Kinds
@@ -38,20 +38,20 @@ class Lessons(NamedTuple):
     accuracy: Floats
 
     @classmethod
-    def untrained(cls, kinds: Kinds, weights: Floats) -> Self:
-        network, screen = Network.linear(weights), condensed_weights(weights)
+    def untrained(cls, kinds: Kinds, linear: Floats) -> Self:
+        network, screen = Network.linear(linear), condensed_weights(linear)
         return cls(network, screen, kinds, np.array(FEWEST_NEWCOMERS), np.zeros(3))
 
 
-def rehearse(
+def learn_weights(
     history: History, texts: Texts, kinds: Kinds, runtime: Runtime, rng: np.random.Generator
-) -> Lessons:
+) -> Weights:
     prior = prior_weights()
     if len(history.item) < FEWEST_ROWS:
-        return Lessons.untrained(kinds, prior)
+        return Weights.untrained(kinds, prior)
     cut = cut_newest(history, kinds.is_pick, rng)
     if len(cut.picked) < FEWEST_PICKS:
-        return Lessons.untrained(kinds, prior)
+        return Weights.untrained(kinds, prior)
     catalogue = Catalogue.learn(cut.past, texts, kinds.is_pick, runtime)
     kinds = kinds.weighed(*cut.part(slice(WEIGHING_PICKS)), catalogue.places)
     newcomers = max(int(np.sum(catalogue.trends.touched[0] == 0)), FEWEST_NEWCOMERS)
@@ -74,7 +74,7 @@ def rehearse(
     runtime.report("picks", MOST_CUTS / (MOST_CUTS + 1))
     network = train(examples, prior, rng)
     accuracy = Accuracy.of(Scorer(newest, network, screen), *cut.part(slice(tested)))
-    return Lessons(network, screen, kinds, np.array(newcomers), np.array(accuracy, np.float64))
+    return Weights(network, screen, kinds, np.array(newcomers), np.array(accuracy, np.float64))
 
 
 def _train_screen(examples: list[Batch], prior: Floats, rng: np.random.Generator) -> Floats:

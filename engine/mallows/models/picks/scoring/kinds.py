@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mallows.data.history import FIRST_EVENT_TYPE, OTHER_ITEM, History
-from mallows.models.picks.pulls import Queries, pulls_of
-from mallows.models.picks.vectors import Vectors, products
+from mallows.models.picks.history.pulls import Queries, pulls_of
+from mallows.models.picks.items.vectors import Vectors, products
 from mallows.numerics.arrays import Bools, Floats, Ints
 from mallows.numerics.compiling import kernel
 

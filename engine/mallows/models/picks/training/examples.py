@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mallows.models.picks.network import Batch
-from mallows.models.picks.pulls import Queries, pulls_of
-from mallows.models.picks.rivals import draw_rivals
-from mallows.models.picks.sequences import Links
-from mallows.models.picks.signals import Signals
+from mallows.models.picks.history.pulls import Queries, pulls_of
+from mallows.models.picks.items.links import Links
+from mallows.models.picks.scoring.network import Batch
+from mallows.models.picks.scoring.signals import Signals
+from mallows.models.picks.training.rivals import draw_rivals
 from mallows.numerics.arrays import Bools, Ints
 
 BATCH, CANDIDATES = 64, 48

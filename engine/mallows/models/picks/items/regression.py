@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from mallows.models.picks.terms import Terms, Texts
+from mallows.models.picks.items.terms import Terms, Texts
 from mallows.numerics.arrays import Bools, Floats, Ints
 from mallows.numerics.spectrum import Sparse
 

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from mallows.data.content import Content
-from mallows.models.picks.pulls import VIEWS, Pulls
-from mallows.models.picks.words import words_of
+from mallows.models.picks.history.pulls import VIEWS, Pulls
+from mallows.models.picks.items.words import words_of
 from mallows.numerics.arrays import Floats, Ints
 from mallows.numerics.compiling import kernel
 from mallows.numerics.spectrum import Sparse

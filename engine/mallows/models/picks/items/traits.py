@@ -3,7 +3,7 @@
 import numpy as np
 
 from mallows.data.history import OTHER_ITEM, History
-from mallows.models.picks.trends import periods
+from mallows.models.picks.items.trends import periods
 from mallows.numerics.arrays import Floats, Ints
 from mallows.numerics.compiling import kernel
 

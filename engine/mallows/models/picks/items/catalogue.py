@@ -7,15 +7,15 @@ import numpy as np
 
 from mallows.data.content import Content
 from mallows.data.history import History
-from mallows.models.picks.guessing import Guesser
-from mallows.models.picks.places import ahead, positions, unit
-from mallows.models.picks.rows import no_rows, select
-from mallows.models.picks.sequences import Links
-from mallows.models.picks.taste import learn_taste
-from mallows.models.picks.terms import Texts
-from mallows.models.picks.traits import TRAITS, people_of, traits_of
-from mallows.models.picks.trends import Trends
-from mallows.models.picks.vectors import Vectors
+from mallows.models.picks.history.rows import no_rows, select
+from mallows.models.picks.items.links import Links
+from mallows.models.picks.items.places import ahead, positions, unit
+from mallows.models.picks.items.regression import Guesser
+from mallows.models.picks.items.taste import learn_taste
+from mallows.models.picks.items.terms import Texts
+from mallows.models.picks.items.traits import TRAITS, people_of, traits_of
+from mallows.models.picks.items.trends import Trends
+from mallows.models.picks.items.vectors import Vectors
 from mallows.numerics.arrays import Array, Bools, Floats, Ints
 from mallows.numerics.runtime import Runtime
 

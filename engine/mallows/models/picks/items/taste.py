@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from mallows.data.history import OTHER_ITEM, History
-from mallows.models.picks.rows import owners, sample_users
-from mallows.models.picks.vectors import Vectors
+from mallows.models.picks.history.rows import owners, sample_users
+from mallows.models.picks.items.vectors import Vectors
 from mallows.numerics.arrays import Bools, Floats, Ints
 from mallows.numerics.spectrum import leading_spectrum
 

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from mallows.models.picks.pulls import Pulls
+from mallows.models.picks.history.pulls import Pulls
 from mallows.numerics.arrays import Bools, Floats, Ints
 from mallows.numerics.compiling import inlined, kernel
 

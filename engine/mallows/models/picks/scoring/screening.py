@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from mallows.models.picks import signals as named
-from mallows.models.picks.habits import LAST_KIND
-from mallows.models.picks.pulls import VIEWS, Pulls
-from mallows.models.picks.sequences import reach
-from mallows.models.picks.signals import Signals
-from mallows.models.picks.terms import term_sums
-from mallows.models.picks.vectors import products
+from mallows.models.picks.history.pulls import VIEWS, Pulls
+from mallows.models.picks.items.links import reach
+from mallows.models.picks.items.terms import term_sums
+from mallows.models.picks.items.vectors import products
+from mallows.models.picks.scoring import signals as named
+from mallows.models.picks.scoring.habits import LAST_KIND
+from mallows.models.picks.scoring.signals import Signals
 from mallows.numerics.arrays import Floats
 
 ROOTED = named.TASTE, named.LINKS, named.WORDS, named.TAGS

@@ -3,10 +3,10 @@
 import numpy as np
 
 from mallows.data.history import FIRST_EVENT_TYPE, History
-from mallows.models.picks.pulls import Queries, pulls_of
-from mallows.models.picks.scoring import Scorer
-from mallows.models.picks.similarity import similarity
-from mallows.models.picks.themes import Theme
+from mallows.models.picks.answers.similarity import similarity
+from mallows.models.picks.answers.themes import Theme
+from mallows.models.picks.history.pulls import Queries, pulls_of
+from mallows.models.picks.scoring.scorer import Scorer
 from mallows.numerics.arrays import Bools, Floats, Ints
 
 MOST_REASONS = 3

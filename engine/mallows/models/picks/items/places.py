@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mallows.models.picks.sequences import Links
+from mallows.models.picks.items.links import Links
 from mallows.numerics.arrays import Floats
 from mallows.numerics.spectrum import leading_spectrum
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from mallows.models.picks.pulls import VIEWS, alone
-from mallows.models.picks.sequences import linked
-from mallows.models.picks.signals import Signals
-from mallows.models.picks.terms import matches
-from mallows.models.picks.vectors import products
+from mallows.models.picks.history.pulls import VIEWS, alone
+from mallows.models.picks.items.links import linked
+from mallows.models.picks.items.terms import matches
+from mallows.models.picks.items.vectors import products
+from mallows.models.picks.scoring.signals import Signals
 from mallows.numerics.arrays import Floats, Ints
 
 TASTE_GAIN, LINK_GAIN = 0.3, 3.0

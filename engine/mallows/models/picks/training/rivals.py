@@ -3,8 +3,8 @@
 import numpy as np
 
 from mallows.data.history import FIRST_EVENT_TYPE
-from mallows.models.picks.pulls import Pulls, Queries
-from mallows.models.picks.sequences import Links
+from mallows.models.picks.history.pulls import Pulls, Queries
+from mallows.models.picks.items.links import Links
 from mallows.numerics.arrays import Floats, Ints
 from mallows.numerics.compiling import kernel
 

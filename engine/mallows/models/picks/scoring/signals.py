@@ -4,15 +4,15 @@ from itertools import accumulate
 
 import numpy as np
 
-from mallows.models.picks.catalogue import PROMISES, Catalogue
-from mallows.models.picks.habits import DAY, HABITS, habits
-from mallows.models.picks.kinds import Kinds
-from mallows.models.picks.pulls import VIEWS, Pulls, Queries, weighted_sums
-from mallows.models.picks.sequences import linked
-from mallows.models.picks.terms import matches
-from mallows.models.picks.traits import TRAITS
-from mallows.models.picks.trends import Trends, tie_breaks
-from mallows.models.picks.vectors import products
+from mallows.models.picks.history.pulls import VIEWS, Pulls, Queries, weighted_sums
+from mallows.models.picks.items.catalogue import PROMISES, Catalogue
+from mallows.models.picks.items.links import linked
+from mallows.models.picks.items.terms import matches
+from mallows.models.picks.items.traits import TRAITS
+from mallows.models.picks.items.trends import Trends, tie_breaks
+from mallows.models.picks.items.vectors import products
+from mallows.models.picks.scoring.habits import DAY, HABITS, habits
+from mallows.models.picks.scoring.kinds import Kinds
 from mallows.numerics.arrays import Floats, Ints
 
 SPANS = np.array([[2], [6], [30]])

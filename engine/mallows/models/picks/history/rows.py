@@ -1,7 +1,5 @@
 """Cutting a history up."""
 
-from itertools import pairwise
-
 import numpy as np
 
 from mallows.data.history import History
@@ -16,6 +14,8 @@ def owners(history: History) -> Ints:
 
 def select(history: History, kept: Bools) -> History:
     """These rows, with every user left in place."""
+    if kept.all():
+        return history
     start = history.start - np.searchsorted(np.flatnonzero(~kept), history.start)
     return History(
         history.n_items, start, history.item[kept], history.time[kept], history.kind[kept]
@@ -29,19 +29,6 @@ def sample_users(history: History, rows: int) -> History:
     sizes = np.diff(history.start)
     chosen = np.random.default_rng(0).random(len(sizes)) < rows / len(history.item)
     return select(history, np.repeat(chosen, sizes))
-
-
-def shards(history: History, rows: int) -> list[History]:
-    """Runs of whole users with about this many rows each. They are views, not copies."""
-    firsts = np.searchsorted(history.start, np.arange(0, len(history.item), rows))
-    bounds = np.unique(np.append(firsts, len(history.start) - 1))
-    parts = []
-    for first, stop in pairwise(bounds):
-        start = history.start[first : stop + 1]
-        own = slice(start[0], start[-1])
-        columns = history.item[own], history.time[own], history.kind[own]
-        parts.append(History(history.n_items, start - start[0], *columns))
-    return parts
 
 
 def moments(history: History) -> Ints:

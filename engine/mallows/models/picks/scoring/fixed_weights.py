@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mallows.models.picks import signals
+from mallows.models.picks.scoring import signals
 from mallows.numerics.arrays import Floats
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from mallows.data.history import FIRST_EVENT_TYPE
-from mallows.models.picks.kinds import Kinds
-from mallows.models.picks.pulls import Queries
+from mallows.models.picks.history.pulls import Queries
+from mallows.models.picks.scoring.kinds import Kinds
 from mallows.numerics.arrays import Floats, Ints
 from mallows.numerics.compiling import kernel
 

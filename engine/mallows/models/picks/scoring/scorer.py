@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from mallows.models.picks.network import Network
-from mallows.models.picks.pulls import Pulls, Queries
-from mallows.models.picks.screening import Screen
-from mallows.models.picks.signals import Signals
+from mallows.models.picks.history.pulls import Pulls, Queries
+from mallows.models.picks.scoring.network import Network
+from mallows.models.picks.scoring.screening import Screen
+from mallows.models.picks.scoring.signals import Signals
 from mallows.numerics.arrays import Floats, Ints
 
 SHORTLISTS = 400, 120

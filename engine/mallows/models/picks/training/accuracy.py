@@ -4,10 +4,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from mallows.models.picks.pulls import Queries
-from mallows.models.picks.rows import one_user
-from mallows.models.picks.scoring import Scorer
-from mallows.models.picks.user import UserPicks
+from mallows.models.picks.answers.user import UserPicks
+from mallows.models.picks.history.pulls import Queries
+from mallows.models.picks.history.rows import one_user
+from mallows.models.picks.scoring.scorer import Scorer
 from mallows.numerics.arrays import Floats, Ints
 
 TOP = 10

@@ -1,0 +1,1 @@
+"""What is known of the items, from all users' rows and from titles and tags."""

@@ -1,0 +1,1 @@
+"""Learning the weights from the newest rows."""
