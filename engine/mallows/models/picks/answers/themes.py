@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 
 from mallows.models.picks.history.pulls import Pulls
 from mallows.models.picks.items.terms import Terms, term_sums
-from mallows.numerics.arrays import Bools, Floats
+from mallows.numerics.arrays import Array, Bools, Floats
 
 VIEW = 1
 HALF_RUN = 4.5
@@ -22,6 +22,7 @@ LEAST_RARITY = 0.3
 
 class Theme(NamedTuple):
     members: Bools
+    """The items that have the tag."""
 
     @classmethod
     def of(cls, tags: Terms, pulls: Pulls) -> Self | None:
@@ -49,6 +50,7 @@ class Theme(NamedTuple):
         return boosts
 
 
-def _claim(share: Floats, squares: Floats) -> Floats:
+def _claim(share: Array, squares: Array) -> Floats:
     """The probability that a tag gets at least. 1 / squares is the effective number of items."""
-    return share**4 / (1 + (HALF_RUN * squares) ** 4)
+    claim: Floats = share**4 / (1 + (HALF_RUN * squares) ** 4)
+    return claim

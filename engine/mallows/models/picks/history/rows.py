@@ -6,12 +6,6 @@ from mallows.data.history import History
 from mallows.numerics.arrays import Bools, Ints
 
 
-def owners(history: History) -> Ints:
-    """The user of each row."""
-    sizes = np.diff(history.start)
-    return np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
-
-
 def select(history: History, kept: Bools) -> History:
     """These rows, with every user left in place."""
     if kept.all():
@@ -51,5 +45,5 @@ def no_rows(n_items: int) -> History:
 def plain(history: History) -> History:
     """With exactly the types for which the kernels are compiled."""
     types = np.int64, np.int32, np.float64, np.int32
-    columns = (np.require(*typed, "CW") for typed in zip(history[1:], types, strict=True))
+    columns = (np.require(*typed, ["C", "W"]) for typed in zip(history[1:], types, strict=True))
     return History(int(history.n_items), *columns)

@@ -54,11 +54,11 @@ class Catalogue(NamedTuple):
         places, guessed_traits, promise = _apart(guesser.guess(texts))
         places = unit(people[:, None] * own_places + CONTENT_WEIGHT * places)
         traits[~common] = guessed_traits[~common]
-        placed = [Vectors.of(part, np.ones_like(common)) for part in (places, ahead(links, places))]
-        promise = promise * ~touched[:, None]
-        return cls(
-            texts, trends, links, learn_taste(history), *placed, traits, promise, guesser, now
+        here, onward = (
+            Vectors.of(at, np.ones_like(common)) for at in (places, ahead(links, places))
         )
+        taste, promise = learn_taste(history), promise * ~touched[:, None]
+        return cls(texts, trends, links, taste, here, onward, traits, promise, guesser, now)
 
     @classmethod
     def from_interest(cls, arrays: Mapping[str, Array], assessors: Ints) -> Self:

@@ -9,7 +9,7 @@ from mallows.data.history import History
 from mallows.models.picks.history.pulls import VIEWS, Pulls
 from mallows.models.picks.items.pairs import strongest_pairs
 from mallows.numerics.arrays import Floats, Ints
-from mallows.numerics.compiling import kernel
+from mallows.numerics.compiling import hot_kernel, kernel
 from mallows.numerics.runtime import Runtime
 from mallows.numerics.spectrum import Sparse
 
@@ -69,7 +69,7 @@ def linked(links: Links, pulls: Pulls, candidates: Ints, out: Floats) -> None:
             place[candidates[query, at]] = count
 
 
-@kernel
+@hot_kernel
 def reach(links: Links, pulls: Pulls, out: Floats) -> None:
     """Adds every item's links with one query, in its first view and in either direction."""
     for entry, item in enumerate(pulls.item[:MOST_SOURCES]):

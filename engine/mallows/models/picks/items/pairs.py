@@ -88,14 +88,14 @@ def _count(stream: Stream, first: int, start: Ints, rows: Ints, width: int) -> P
             ]
         bar = _bar(totals[:found], width)
         for place, other in enumerate(met[:found]):
-            kept = totals[place] >= bar and sizes[at] < width
-            for way in range(2):
-                if kept:
-                    scale = stream.scale[first + at] * stream.scale[other]
-                    items[filled], strengths[filled, way] = other, scale * counts[other, way]
-                counts[other, way] = 0
-            sizes[at] += kept
-            filled += kept
+            if totals[place] >= bar:
+                scale = stream.scale[first + at] * stream.scale[other]
+                strengths[filled, 0] = scale * counts[other, 0]
+                strengths[filled, 1] = scale * counts[other, 1]
+                items[filled] = other
+                sizes[at] += 1
+                filled += 1
+            counts[other, 0] = counts[other, 1] = 0
     return sizes, items[:filled], strengths[:filled]
 
 
@@ -122,11 +122,13 @@ def _walk(stream: Stream, row: int, way: int, counts: Floats, met: Ints, found: 
 
 @subroutine
 def _bar(values: Floats, count: int) -> float:
-    """A value that `count` of these reach, or hardly any more, by bisection of its log."""
+    """The lowest value that no more than `count` of these reach, by bisection of its log."""
+    if len(values) <= count:
+        return 0.0
     low, high = 1e-7, 1e5
-    for _ in range(20 if len(values) > count else 0):
+    for _ in range(20):
         middle, reaching = np.sqrt(low * high), 0
         for at in range(len(values)):
             reaching += values[at] >= middle
-        low, high = (middle, high) if reaching >= count else (low, middle)
-    return low
+        low, high = (middle, high) if reaching > count else (low, middle)
+    return high

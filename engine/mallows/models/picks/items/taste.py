@@ -8,7 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from mallows.data.history import OTHER_ITEM, History
-from mallows.models.picks.history.rows import owners, sample_users
+from mallows.data.preferences.entries import owners
+from mallows.models.picks.history.rows import sample_users
 from mallows.models.picks.items.vectors import Vectors
 from mallows.numerics.arrays import Bools, Floats, Ints
 from mallows.numerics.spectrum import leading_spectrum
@@ -25,7 +26,7 @@ def learn_taste(history: History) -> Vectors:
     present: Bools = np.bincount(history.item, minlength=history.n_items) > 0
     users, items = int(np.count_nonzero(np.diff(history.start))), int(present.sum())
     weights = np.where(history.kind == OTHER_ITEM, np.float32(UNLIKED_WEIGHT), np.float32(1))
-    cells = owners(history), (np.cumsum(present, dtype=np.int32) - 1)[history.item]
+    cells = owners(history.start), (np.cumsum(present, dtype=np.int32) - 1)[history.item]
     matrix = sparse.csr_array((weights, cells), (len(history.start) - 1, items))
     matrix = matrix[np.diff(matrix.indptr) > 0]
     sizes = np.diff(matrix.indptr)

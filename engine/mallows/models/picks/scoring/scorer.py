@@ -23,7 +23,7 @@ class Scorer:
         self.trending = signals.trends.scores
         rest = (signals.trends.picked[0] + 0.5) * np.exp(signals.offsets)
         shares = self.trending + UNTRENDING_SHARE * rest / rest.sum()
-        self.strangers = np.log(shares / shares.sum())
+        self.strangers: Floats = np.log(shares / shares.sum())
 
     def of(self, queries: Queries, pulls: Pulls, candidates: Ints) -> Floats:
         signals = self.signals.of(queries, pulls, candidates)
@@ -40,7 +40,8 @@ class Scorer:
         judged = np.empty_like(scores)
         judged[shortlist] = self.of(query, pulls, shortlist[None])[0]
         fitted, new = ((judged[part[:EDGE]] - scores[part[:EDGE]]).sum() / EDGE for part in parts)
-        scores += np.where(self.signals.is_new, new, fitted)
+        scores += fitted
+        scores[self._groups[1]] += new - fitted
         scores[shortlist] = judged[shortlist]
         return scores.astype(np.float64)
 

@@ -63,7 +63,7 @@ class Signals:
         # New items share what `newcomers` of them usually get, so a dormant stock takes no more.
         share = newcomers / max(int(is_new.sum()), newcomers)
         lift = np.log(share + LIFT * trends.touched[1])
-        self.offsets = (tie_breaks(len(is_new)) + lift * is_new).astype(np.float32)
+        self.offsets: Floats = (tie_breaks(len(is_new)) + lift * is_new).astype(np.float32)
         counts = [np.log(own * ~is_new + COUNT_FLOORS) for own in (trends.picked, trends.touched)]
         novelty = is_new, catalogue.taste.row < 0, *catalogue.promise.T
         self.fixed = np.vstack((*counts, *novelty, catalogue.traits.T), dtype=np.float32).T.copy()

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mallows.data.history import History
+from mallows.data.preferences.entries import owners
 from mallows.models.picks.history.pulls import Queries
-from mallows.models.picks.history.rows import moments, owners, select
+from mallows.models.picks.history.rows import moments, select
 from mallows.numerics.arrays import Bools, Ints
 
 HELD_SHARE, MOST_HELD, MOST_ASKED = 0.1, 300_000, 20_000
@@ -36,7 +37,7 @@ def cut_newest(history: History, is_pick: Bools, rng: np.random.Generator) -> Cu
     is_asked[rng.permutation(asked)[:MOST_ASKED]] = True
 
     # Only the users who are asked about are kept, with their held rows after their others.
-    owner, active = owners(history), np.zeros(len(history.start) - 1, np.bool_)
+    owner, active = owners(history.start), np.zeros(len(history.start) - 1, np.bool_)
     active[owner[is_asked]] = True
     kept = active[owner]
     history, owner, held, is_asked = select(history, kept), owner[kept], held[kept], is_asked[kept]

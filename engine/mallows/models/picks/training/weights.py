@@ -23,6 +23,8 @@ from mallows.numerics.runtime import Runtime
 FEWEST_ROWS = 500
 FEWEST_PICKS, MOST_PICKS, MOST_CUTS = 100, 16_000, 3
 """While picks are wanting, the rows before a cut are cut again."""
+MOST_CELLS = 600_000_000
+"""Picks × items, since each pick's rivals are drawn from the whole catalogue."""
 FEWEST_TESTS, MOST_TESTS = 50, 500
 WEIGHING_PICKS = 3000
 HIDDEN_SHARE, MOST_HIDDEN_PICKS, HIDING_ROWS = 0.2, 3000, 500_000
@@ -57,13 +59,14 @@ def learn_weights(
     newcomers = max(int(np.sum(catalogue.trends.touched[0] == 0)), FEWEST_NEWCOMERS)
     newest = Signals(catalogue, kinds, newcomers)
     tested = min(max(len(cut.picked) // 5, FEWEST_TESTS), MOST_TESTS)
-    examples = list(batches(newest, *cut.part(slice(tested, tested + MOST_PICKS)), rng))
+    wanted = min(MOST_PICKS, max(MOST_CELLS // history.n_items, WEIGHING_PICKS))
+    examples = list(batches(newest, *cut.part(slice(tested, tested + wanted)), rng))
 
     past = cut.past
     for done in range(1, MOST_CUTS):
         runtime.report("picks", done / (MOST_CUTS + 1))
-        wanting = MOST_PICKS - BATCH * len(examples)
-        if wanting > MOST_PICKS // 4:
+        wanting = wanted - BATCH * len(examples)
+        if wanting > wanted // 4:
             earlier = cut_newest(past, kinds.is_pick, rng)
             catalogue = Catalogue.learn(past := earlier.past, texts, kinds.is_pick, runtime)
             signals = Signals(catalogue, kinds, newcomers)
