@@ -89,11 +89,8 @@ class ListableItems:
         if earlier and earlier.recommender and earlier.fit is fit:
             is_extended = earlier.catalogue is self.catalogue
             if is_extended and earlier._extent.redescribed_at == redescribed_at:
-                known, positions, seen = (
-                    earlier.recommender,
-                    earlier.positions,
-                    earlier._extent.size,
-                )
+                known, positions = earlier.recommender, earlier.positions
+                seen = earlier._extent.size
         index = known.index
         contents: dict[Label, Content] = {
             entry.item: Content(entry.title, entry.tags)

@@ -21,7 +21,7 @@ from mallows_service.storage.tables import ACTIVE_FIT_ID, catalogue, changes, us
 
 
 class Stamp(NamedTuple):
-    """The versions of all that an answer from a fit depends on."""
+    """The versions of all that an answer depends on."""
 
     fit: int | None
     catalogue: int
