@@ -27,6 +27,8 @@ class Writer:
         self._together = Batcher(self._store_together, database.settings.lock_timeout)
         self._turns = anyio.Semaphore(WRITING_THREADS)
         self._brief_turns = anyio.Semaphore(WRITING_THREADS)
+        if database.is_sqlite:
+            database.scrubber.scrub()  # in case the last process died in the middle of an erasure
 
     async def store(self, submission: Submission) -> int:
         """Small submissions that wait together share a commit, which is most of their cost."""

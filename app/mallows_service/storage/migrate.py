@@ -6,6 +6,7 @@ from mallows_migrations import HEAD
 from mallows_service.errors import SetupError
 from mallows_service.settings import Settings
 from mallows_service.storage.database import Database
+from mallows_service.storage.scrubbing import mark_for_rewriting
 
 MIGRATION_LOCK = 0x6D616C6C6F7773  # "mallows"
 VERSION_TABLE = "alembic_version"
@@ -60,8 +61,10 @@ def upgrade(database: Database) -> str | None:
             raise SetupError(
                 f"another application seems to use this database ({cause}); {OWN_PLACE}"
             ) from None
-    if database.is_sqlite and revision not in (None, HEAD):
-        database.scrubber.scrub()  # revision 0001 left erased rows in the file
+        if has_traces := database.is_sqlite and revision == "0001":  # it left erased rows behind
+            mark_for_rewriting(connection)
+    if has_traces:
+        database.scrubber.scrub()
     return revision
 
 

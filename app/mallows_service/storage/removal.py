@@ -10,6 +10,7 @@ from mallows_service.storage import labels
 from mallows_service.storage.counts import count_changes
 from mallows_service.storage.database import Database
 from mallows_service.storage.filters import matching
+from mallows_service.storage.scrubbing import mark_for_rewriting
 from mallows_service.storage.sql import among, listed
 from mallows_service.storage.tables import (
     STATEMENTS,
@@ -31,9 +32,13 @@ def remove_statements(
 
 
 def erase_user(database: Database, user: str) -> int:
-    removed = remove_statements(database, KINDS.values(), user)
+    with database.write() as connection:
+        labels.lock_user(connection, user)
+        removed = remove_within(connection, KINDS.values(), user, None)
+        if database.is_sqlite:  # even if nothing was left, for what they had removed before
+            mark_for_rewriting(connection)
     if database.is_sqlite:
-        database.scrubber.scrub()  # even if nothing was left, for what they had removed before
+        database.scrubber.scrub()
     return removed
 
 

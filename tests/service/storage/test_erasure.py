@@ -57,17 +57,35 @@ def test_a_long_read_only_delays_it(database, traces):
     eventually(lambda: traces(1) == 0, 20)
 
 
-def test_a_larger_file_is_rewritten_later_and_a_huge_one_on_request(
-    database, traces, command, monkeypatch, caplog
-):
-    monkeypatch.setattr(scrubbing, "WHILE_CALLER_WAITS", 0)
-    for user in range(20):
-        erase_user(database, f"<user {user}>")
-    eventually(lambda: not any(map(traces, range(20))), 20)
+def needs_rewriting(database):
+    with database.read() as connection:
+        return connection.exec_driver_sql(scrubbing.SIZE_IF_MARKED).scalar_one() > 0
 
-    monkeypatch.setattr(scrubbing, "UNASKED", 0)
-    for user in range(20, 30):
+
+def test_a_larger_file_is_rewritten_later(database, traces, monkeypatch):
+    monkeypatch.setattr(scrubbing, "WHILE_CALLER_WAITS", 0)
+    for user in range(40):
         erase_user(database, f"<user {user}>")
-    eventually(lambda: "mallows db compact" in caplog.text, 20)
-    command("db", "compact")
-    assert not any(map(traces, range(20, 30)))
+    eventually(lambda: not needs_rewriting(database) and not any(map(traces, range(40))), 20)
+
+
+@pytest.mark.parametrize("occasion", ["a lull", "a day", "a stop", "a new start"])
+def test_a_huge_file_waits_for_its_occasion(database, traces, monkeypatch, request, occasion):
+    with monkeypatch.context() as huge:
+        for name in "WHILE_CALLER_WAITS", "WHILE_WRITERS_WAIT", "BYTES_A_QUIET_SECOND":
+            huge.setattr(scrubbing, name, 0)
+        if occasion == "a new start":
+            huge.setattr(database.scrubber, "scrub", lambda: None)  # as if the process died
+        erase_user(database, "<user 1>")
+        assert needs_rewriting(database)
+        match occasion:
+            case "a lull":
+                huge.setattr(scrubbing, "BYTES_A_QUIET_SECOND", 5e6)
+            case "a day":
+                huge.setattr(scrubbing, "LONGEST_DELAY", 0)
+            case "a stop":
+                database.close()
+            case "a new start":
+                huge.undo()
+                request.getfixturevalue("client")
+        eventually(lambda: not needs_rewriting(database) and traces(1) == 0, 20)
