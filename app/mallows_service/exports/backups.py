@@ -52,6 +52,8 @@ def restore(database: Database, path: Path) -> None:
     """Fill an empty store from a backup of this version or an earlier one."""
     with tempfile.TemporaryDirectory() as folder:
         shutil.copyfile(path, Path(folder, "mallows.db"))
+        if (log := Path(f"{path.resolve()}-wal")).exists():  # a store's newest writes are there
+            shutil.copyfile(log, Path(folder, "mallows.db-wal"))
         with Database(_settings_in(Path(folder))) as backup:
             _check_backup(backup, path)
             upgrade(backup)

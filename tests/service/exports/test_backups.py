@@ -1,4 +1,5 @@
 import gzip
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -70,3 +71,13 @@ def test_nothing_good_is_overwritten(command, settings, request, tmp_path):
     command("backup", backup)
     with pytest.raises(ConflictError, match="empty"):
         command("restore", backup)
+
+
+@pytest.mark.sqlite_only
+def test_a_store_is_restored_with_the_writes_in_its_log(database, settings, command, tmp_path):
+    load(database, "user,item,rating\nann,a,1\n")
+    subprocess.run(["cp", "-r", settings.data_dir, tmp_path / "crashed"], check=True)
+    restored = command(
+        "restore", tmp_path / "crashed/mallows.db", MALLOWS_DATA_DIR=f"{tmp_path}/new"
+    )
+    assert "1 users" in restored
