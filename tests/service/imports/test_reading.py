@@ -110,10 +110,13 @@ def test_an_accent_far_into_a_latin_1_file():
         ("Мёртвые души", "koi8_r"),
         ("となりの猫", "shift_jis"),
         ("城南旧事", "gbk"),
+        ("Żółta łódź", "cp1250"),
+        ("Tři oříšky pro Popelku", "cp1250"),
+        ("Babam ve Oğlum", "cp1254"),
     ],
 )
 def test_another_encoding_is_refused_until_it_is_named(title, encoding):
-    file = f"item,title\n1,{title}\n".encode(encoding)
+    file = (f"item,title\n1,{title}\n" + "2,A title in plain English\n" * 50).encode(encoding)
     with pytest.raises(InvalidError, match=r"line 2: .* `encoding="):
         read(file)
     assert read(file, encoding=encoding)[0]["title"] == title

@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+import chardet
 
 from mallows_service.errors import InvalidError, TooLargeError
 from mallows_service.imports.limits import MAX_ROW_BYTES
@@ -18,18 +18,30 @@ from mallows_service.imports.report import shown
 CHUNK = 1 << 17
 SAMPLE_BYTES = 4 << 20
 WESTERN = "cp1252"
-HOW_TO_DECODE = "mend it, or name the file's encoding: `encoding=cp1252`, cp1251, shift_jis…"
+RIVALS = ["cp1250", "cp1251", "koi8-r", "cp1253", "cp1254", "cp1255", "cp1256"]
+RIVALS += ["cp932", "cp949", "gb18030", "big5hkscs"]
+NEARLY_AS_LIKELY = 0.7
+HOW_TO_DECODE = "mend it, or name the file's encoding: `encoding=cp1252`, cp1250, shift_jis…"
 
 
 def encoding_of(path: Path) -> str:
-    """Detectors that choose among all encodings garble short texts, so only one is ever guessed."""
+    """A detector garbles short texts if it may choose, so it only gets to veto Windows-1252."""
     with path.open("rb") as file:
         head = file.read(SAMPLE_BYTES)
+    unicode = json.detect_encoding(head)  # UTF-8, 16 or 32
     # One character of real UTF-8 shows that other bytes are damage, which the reader then names.
-    has_no_utf8 = not head.isascii() and head.decode("utf-8", "ignore").isascii()
-    if has_no_utf8 and from_bytes(head, cp_isolation=[WESTERN]):
-        return WESTERN
-    return json.detect_encoding(head)  # UTF-8, 16 or 32
+    if unicode != "utf-8" or head.isascii() or not head.decode(errors="ignore").isascii():
+        return unicode
+    accented = b"\n".join(line for line in head.splitlines() if not line.isascii())
+    guesses = chardet.detect_all(
+        accented, ignore_threshold=True, include_encodings=[WESTERN, *RIVALS], compat_names=False
+    )
+    readings = {
+        accented.decode(guess["encoding"] or unicode, "replace")
+        for guess in guesses
+        if guess["confidence"] >= NEARLY_AS_LIKELY * guesses[0]["confidence"]
+    }
+    return WESTERN if accented.decode(WESTERN, "replace") in readings else unicode
 
 
 class Text:
