@@ -44,6 +44,9 @@ class ReportDraft:
         self._kindless = Counts()
         self.unanswered = 0
         """Rows that rightly hold no rating or rank, and count under no heading."""
+        self.taken_as_old = 0
+        """Events and votes with no time, which seem to be stored already."""
+        self.has_numbered_users = False
         self.may_be_empty = False
         """Only an export can vouch that it has no rows on purpose."""
 
@@ -83,6 +86,16 @@ class ReportDraft:
         totals = {name: self._total(name) for name in Counts.model_fields}
         if self.unanswered:
             self.note(f"Rows with no answer, left out: {self.unanswered:,}.")
+        if self.taken_as_old:
+            self.note(
+                f"Rows with no time, taken for stored ones: {self.taken_as_old:,}. "
+                "If they are new, give them times."
+            )
+        if self.has_numbered_users and totals["replaced"]:
+            self.note(
+                "The file names no users, so its rows replaced those of the users 1, 2 and so on. "
+                "To keep the people of several files apart, give each file a column of users."
+            )
         return self._report.model_copy(update=totals | {"problems": self._problems()})
 
     def _total(self, heading: str) -> int:

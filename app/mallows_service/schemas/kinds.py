@@ -78,7 +78,7 @@ EVENTS = Kind(
     statements.Event,
     statements.EventPage,
     item_fields=("item",),
-    rule="All are kept. Rows with the same user, item, type and time are one event.",
+    rule="Every row is an event. Sending events again changes nothing if they have times.",
     example={"user": "10", "item": "858", "type": "view"},
 )
 

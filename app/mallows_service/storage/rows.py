@@ -94,6 +94,14 @@ def copy_numbers(rows: Rows, *fields: str) -> Indexes:
     return numbers
 
 
+def count_alike(rows: Rows, others: Rows, fields: Sequence[str]) -> Indexes:
+    """For each row, how many of the others agree with it in these fields."""
+    both = _joined(rows, others, fields)
+    order, run = order_by(both, *fields), np.empty(len(both), np.int64)
+    run[order] = run_numbers(ends_run(both.take(order), *fields))
+    return np.bincount(run[len(rows) :], minlength=len(both))[run[: len(rows)]]
+
+
 def pair_off(new: Rows, old: Rows, fields: Sequence[str]) -> Indexes:
     """For each new row, an old one that agrees with it in these fields, or -1.
 
@@ -103,7 +111,7 @@ def pair_off(new: Rows, old: Rows, fields: Sequence[str]) -> Indexes:
     partners = np.full(len(new), -1)
     if not len(new) or not len(old):
         return partners
-    both = table_of(**{field: np.concatenate((old[field], new[field])) for field in fields})
+    both = _joined(old, new, fields)
     order = order_by(both, *fields)
     run = run_starts(ends_run(both.take(order), *fields))
     [places] = np.nonzero(order >= len(old))  # in each run, the new follow the old
@@ -112,3 +120,7 @@ def pair_off(new: Rows, old: Rows, fields: Sequence[str]) -> Indexes:
     paired = places - run[places] < 2 * n_old
     partners[order[places[paired]] - len(old)] = order[(places - np.minimum(n_old, n_new))[paired]]
     return partners
+
+
+def _joined(first: Rows, second: Rows, fields: Sequence[str]) -> Rows:
+    return table_of(**{field: np.concatenate((first[field], second[field])) for field in fields})

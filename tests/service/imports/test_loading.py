@@ -39,6 +39,19 @@ def test_importing_twice_changes_nothing(database, kind):
     assert before[2] == (0 if kind == "items" else 3)
 
 
+@pytest.mark.sqlite_only
+def test_columns_of_attributes_change_only_what_they_give(database):
+    load(database, "item,title,price\nx,Ex,2\ny,Why,3\n", attributes="price")
+    load(database, "item,price,stock\nx,,7\ny,,\n", attributes="price,stock")
+    assert stored(database, "items", "attributes") == [({"price": 2, "stock": 7},), ({"price": 3},)]
+
+
+@pytest.mark.sqlite_only
+def test_the_report_warns_when_numbered_people_replace_others(database):
+    notes = [load(database, f"x,y,z\n{ranks}\n").notes for ranks in ("1,2,3", "3,2,1")]
+    assert notes[0] == [] and "names no users" in notes[1][0]
+
+
 def test_each_row_is_counted_once(database):
     load(database, "user,item,rating,ts\na,x,1,100\na,y,1,100\na,z,1,100\na,v,1,100\n")
     rows = "a,x,2,200\na,y,2,50\na,z,2,\na,v,1,\na,w,5,300\na,w,4,200\nb,x,3,\nc,q,bad,\n"

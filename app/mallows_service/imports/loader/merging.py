@@ -10,12 +10,12 @@ from mallows_service.imports.loader.rankings import rows_of_file
 from mallows_service.imports.loader.staging import Progress, Staged
 from mallows_service.imports.report import ReportDraft
 from mallows_service.schemas.items import NewItem
-from mallows_service.schemas.kinds import RANKINGS
+from mallows_service.schemas.kinds import COMPARISONS, EVENTS, RANKINGS
 from mallows_service.storage.database import Database
 from mallows_service.storage.items import store_items
 from mallows_service.storage.tables import STATEMENTS, event_types, items
 from mallows_service.storage.writing.numbering import give_keys
-from mallows_service.storage.writing.outcomes import OUTCOMES
+from mallows_service.storage.writing.outcomes import OUTCOMES, STORED
 from mallows_service.storage.writing.write import Write
 
 # Postgres plans by statistics from before the import. If the tables were small then, it scans them
@@ -25,20 +25,26 @@ _RENEW_STATISTICS = f"ANALYZE (SKIP_LOCKED) users, items, ranked_items, {', '.jo
 MANY_ROWS = 10_000
 
 
-def merge(database: Database, staged: Staged, draft: ReportDraft, progress: Progress) -> None:
+def merge(
+    database: Database, staged: Staged, patch: bool, draft: ReportDraft, progress: Progress
+) -> None:
+    """With `patch`, items keep the attributes that the file does not give."""
     with database.write() as connection:
         if not database.is_sqlite:
             connection.exec_driver_sql(_PLAN_FOR_GROWING_TABLES)
         write = Write(connection, database.settings.max_user_preferences, live=False)
         write.lock_users(staged.newest)
-        _merge_catalogue(connection, staged, draft)
+        _merge_catalogue(connection, staged, patch, draft)
         write.name(staged.used[items], staged.used[event_types])
         keys = write.keys_for(staged.ids)
         for done, (kind, offset) in enumerate(staged.parts):
             progress("storing", done / len(staged.parts))
             rows = give_keys(staged.stash.get(offset), keys)
             weights = rows_of_file(rows) if kind is RANKINGS else None
-            totals = np.bincount(write.merge(kind, rows), weights, len(OUTCOMES))
+            outcomes = write.merge(kind, rows)
+            if kind in (EVENTS, COMPARISONS):
+                draft.taken_as_old += np.isnan(rows["timestamp"][outcomes != STORED]).sum()
+            totals = np.bincount(outcomes, weights, len(OUTCOMES))
             counts = draft.of(kind.name)
             for outcome, total in zip(OUTCOMES, totals, strict=True):
                 setattr(counts, outcome, getattr(counts, outcome) + int(total))
@@ -53,10 +59,12 @@ def merge(database: Database, staged: Staged, draft: ReportDraft, progress: Prog
             connection.exec_driver_sql(_RENEW_STATISTICS)
 
 
-def _merge_catalogue(connection: Connection, staged: Staged, draft: ReportDraft) -> None:
+def _merge_catalogue(
+    connection: Connection, staged: Staged, patch: bool, draft: ReportDraft
+) -> None:
     for offset in staged.catalogue:
         given = [NewItem.model_validate(fields) for fields in staged.stash.get(offset)]
-        created, changed = store_items(connection, given)
+        created, changed = store_items(connection, given, patch)
         different = len({item.item for item in given})
         counts = draft.of("items")
         counts.stored += created

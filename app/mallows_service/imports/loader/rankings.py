@@ -88,7 +88,7 @@ def _is_usable(
 ) -> bool:
     if not any(ranking):
         cause = "the ranking names no item"
-    elif len(list(flattened(ranking))) > MAX_RANKING_LENGTH:
+    elif _length(ranking) > MAX_RANKING_LENGTH:
         cause = f"the ranking has over {MAX_RANKING_LENGTH} places"
     elif top is None and None in ranking:
         cause = "null marks an unknown rank, so it needs top=true"
@@ -96,3 +96,8 @@ def _is_usable(
         return True
     draft.reject("rankings", line, cause)
     return False
+
+
+def _length(ranking: list[str | list[str] | None]) -> int:
+    has_ties = list in map(type, ranking)
+    return len(list(flattened(ranking))) if has_ties else len(ranking)

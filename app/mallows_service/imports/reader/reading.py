@@ -62,6 +62,7 @@ def _read_table(
     except ValueError as error:
         raise InvalidError(f"line {head.lines[titles]}: {error}") from None
     is_numbered = layout.kind != "items" and "user" not in {*layout.places, *constants}
+    draft.has_numbered_users |= is_numbered
     _describe(table, layout, is_numbered, constants.get("type"), draft)
 
     body: Iterator[Block] = chain([Block(head.lines[start:], head.rows[start:], head.done)], blocks)

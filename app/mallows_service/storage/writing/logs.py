@@ -1,8 +1,13 @@
 """Events and votes, which are all kept. A row is left out only if it was stored before.
 
-A row with a time is known by that time. A row with none may be taken for any stored row that says
-the same. Either way a stored row stands for just one new one, so the same rows twice change
-nothing, while copies within one write all count.
+A stored row stands for just one new one, so the same rows twice change nothing, while copies within
+one write all count. A row with a time is known by that time. A row with none is known only by what
+it says:
+
+- In a request it is new, unless it is a vote that its voter has cast before.
+- In a file it repeats an earlier batch, which is what its user has stored at one time, only if the
+  file holds all of that batch. So a longer version of a file adds the rest, and another day's file
+  counts in full.
 """
 
 import numpy as np
@@ -14,13 +19,15 @@ from mallows_service.storage.rows import (
     Mask,
     Rows,
     copy_numbers,
+    count_alike,
     distinct,
+    ends_run,
     order_by,
     pair_off,
+    run_numbers,
 )
 from mallows_service.storage.tables import LABELS, comparisons, events, items
 from mallows_service.storage.writing.outcomes import (
-    REPEATED,
     REPLACED,
     STORED,
     UNCHANGED,
@@ -29,23 +36,18 @@ from mallows_service.storage.writing.outcomes import (
 )
 from mallows_service.storage.writing.renewal import VOTE, to_renew
 
-EVENT = ("user_key", "item_key", "type_key")
+CONTENT = {events: ("user_key", "item_key", "type_key"), comparisons: VOTE}
 MOMENT = ("user_key", "timestamp")
-TICK = 1e-6
 FEW = 100
 
 
 def merge_events(connection: Connection, rows: Rows, occasion: Occasion) -> Outcomes:
     order = order_by(rows, *MOMENT)
-    order = order[copy_numbers(rows.take(order), *EVENT, "timestamp") == 0]
     said = rows.take(order)
-    new, we_date = _dated(said, occasion)
-    # Copies that we date need times of their own, or an export would make one event of them.
-    new["timestamp"][we_date] -= TICK * copy_numbers(new[we_date][::-1], *EVENT)[::-1]
-    loose = np.isnan(said["timestamp"]) & (not occasion.live)
-    stored, partners = _stored_before(connection, events, EVENT, said, new, loose)
+    new, loose = _dated(said, occasion), np.isnan(said["timestamp"]) & (not occasion.live)
+    stored, partners = _stored_before(connection, events, said, loose, occasion)
     _append(connection, events, new[partners < 0], stored)
-    outcomes = np.full(len(rows), REPEATED)
+    outcomes = np.empty(len(rows), np.int64)
     outcomes[order] = np.where(partners < 0, STORED, UNCHANGED)
     return outcomes
 
@@ -53,10 +55,9 @@ def merge_events(connection: Connection, rows: Rows, occasion: Occasion) -> Outc
 def merge_votes(connection: Connection, rows: Rows, occasion: Occasion) -> Outcomes:
     order = order_by(rows, *MOMENT)
     said = rows.take(order)
-    new, _ = _dated(said, occasion)
-    named = said["user_key"] != occasion.no_voter
+    new, named = _dated(said, occasion), said["user_key"] != occasion.no_voter
     loose = np.isnan(said["timestamp"]) & (named | (not occasion.live))
-    stored, partners = _stored_before(connection, comparisons, VOTE, said, new, loose)
+    stored, partners = _stored_before(connection, comparisons, said, loose, occasion)
 
     renewed = np.zeros(len(new), bool)
     renewed[named] = to_renew(connection, said[named], stored, partners[named], occasion)
@@ -67,25 +68,20 @@ def merge_votes(connection: Connection, rows: Rows, occasion: Occasion) -> Outco
     return outcomes
 
 
-def _dated(said: Rows, occasion: Occasion) -> tuple[Rows, Mask]:
-    """The rows as they would be stored, and which of them have a time of ours."""
+def _dated(said: Rows, occasion: Occasion) -> Rows:
+    """The rows as they would be stored."""
     new, times = said.copy(), said["timestamp"]
     new["timestamp"] = np.fmin(times, occasion.now)
     new["origin"] = np.where(times > occasion.now, times, said["origin"])
-    return new, new["timestamp"] != times
+    return new
 
 
 def _stored_before(
-    connection: Connection,
-    table: Table,
-    content: tuple[str, ...],
-    said: Rows,
-    new: Rows,
-    loose: Mask,
+    connection: Connection, table: Table, said: Rows, loose: Mask, occasion: Occasion
 ) -> tuple[Rows, Indexes]:
     """The stored rows that bear on these, oldest first, and the one that each repeats, or -1.
 
-    A `loose` row repeats one of any time.
+    A `loose` row may repeat one of any time.
     """
     timed = ~np.isnan(said["timestamp"])
     claims = said.copy()  # a time that has passed since may have been in the future at first
@@ -93,9 +89,9 @@ def _stored_before(
     claiming = claims["origin"] != 0
     by_origin = distinct(claims[claiming], "user_key", "origin")
     found = (
-        rows_like(connection, table, distinct(new, *MOMENT), *MOMENT),
+        rows_like(connection, table, distinct(_dated(said, occasion), *MOMENT), *MOMENT),
         rows_like(connection, table, by_origin, "user_key", "origin"),
-        _of_any_time(connection, table, said[loose]),
+        _of_any_time(connection, table, said[loose], occasion),
     )
     partners = np.full(len(said), -1)
     if not any(map(len, found)):
@@ -104,15 +100,24 @@ def _stored_before(
     for eligible, known_by in (timed, ["timestamp"]), (claiming, ["origin"]), (loose, []):
         [waiting] = np.nonzero(eligible & (partners < 0))
         free = np.delete(np.arange(len(stored)), partners[partners >= 0])
-        paired = pair_off(claims[waiting], stored[free], [*content, *known_by])
+        if len(waiting) and not known_by and not occasion.live:
+            free = free[_in_batches_within(stored, said, CONTENT[table])[free]]
+        paired = pair_off(claims[waiting], stored[free], [*CONTENT[table], *known_by])
         partners[waiting[paired >= 0]] = free[paired[paired >= 0]]
     return stored, partners
 
 
-def _of_any_time(connection: Connection, table: Table, rows: Rows) -> Rows:
-    """The stored rows of these users. If there are few rows, only those about their items."""
+def _in_batches_within(stored: Rows, said: Rows, content: tuple[str, ...]) -> Mask:
+    """Which of the stored rows, in order, belong to a batch that is wholly said again."""
+    batch = run_numbers(ends_run(stored, *MOMENT))
+    unsaid = copy_numbers(stored, *content, "timestamp") >= count_alike(stored, said, content)
+    return ~np.isin(batch, batch[unsaid])
+
+
+def _of_any_time(connection: Connection, table: Table, rows: Rows, occasion: Occasion) -> Rows:
+    """The stored rows of these users. For a small request, only those about its items."""
     where = "true"
-    if 0 < len(rows) <= FEW:
+    if occasion.live and 0 < len(rows) <= FEW:
         columns = [c.name for c in table.c if LABELS.get(c.name) is items]
         keys = ",".join(str(key) for name in columns for key in rows[name].tolist())
         where = f"({' OR '.join(f'{name} IN ({keys})' for name in columns)})"

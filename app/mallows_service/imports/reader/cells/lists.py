@@ -11,6 +11,7 @@ from mallows_service.imports.reader.cells.numbers import is_number
 
 RANKING_MARKS = ">;|,"
 """Of those in a column the first parts the entries, since the later ones also turn up in names."""
+LIST_MARKS = {*RANKING_MARKS, "["}
 BRACKETED = re.compile(r"\[[^\[\]|]*\]|\{[^{}|]*\}")
 """As Python and Postgres print their lists."""
 ENTRY = re.compile(r"""\s*(?:"((?:\\.|[^"\\])*)"|'((?:\\.|[^'\\])*)'|([^,]+))""")
@@ -19,7 +20,7 @@ ENTRY = re.compile(r"""\s*(?:"((?:\\.|[^"\\])*)"|'((?:\\.|[^'\\])*)'|([^,]+))"""
 def is_list(cell: Any) -> bool:
     if type(cell) is not str:
         return type(cell) is list
-    return not is_number(cell) and any(mark in cell for mark in RANKING_MARKS + "[")
+    return not LIST_MARKS.isdisjoint(cell) and not is_number(cell)
 
 
 def bracketed(cell: Any) -> list[Any] | None:

@@ -63,8 +63,9 @@ def _places_named(columns: dict[int, object], numeric: list[int]) -> dict[int, o
 
 def _holds_words(cells: list[object]) -> bool:
     """One stray word in a column of blanks is more likely a slip, which should be named."""
-    words = [cell for cell in cells if not (is_number(cell) or ordinal(cell))]
-    return len(words) == len(cells) and (len(words) > 1 or any(len(str(w)) > 2 for w in words))
+    if any(is_number(cell) or ordinal(cell) for cell in cells):
+        return False
+    return len(cells) > 1 or any(len(str(cell)) > 2 for cell in cells)
 
 
 def _holds_lists(cells: list[object]) -> bool:
