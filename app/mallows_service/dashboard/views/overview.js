@@ -2,7 +2,7 @@
 
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { caption, KINDS, number } from "../format.js";
+import { caption, KINDS, number, sentence } from "../format.js";
 import { accuracyCard } from "../parts/accuracy.js";
 import { action } from "../parts/action.js";
 import { consensusCard, getClusters } from "../parts/findings.js";
@@ -23,7 +23,7 @@ export function overviewView() {
     const [all, stats] = await Promise.all([fits.getFits(), get("admin/stats")]);
     const active = all.find((fit) => fit.active);
     const [results, trending] = await Promise.all([
-      active && resultsOf(active.id),
+      active && resultsOf(active.id).catch((error) => ({ fit: active, clusters: [], error })),
       stats.ratings + stats.events > 0 && get("trending", { n: LENGTH }),
     ]);
     return [
@@ -34,6 +34,7 @@ export function overviewView() {
       active
         ? serving({ ...results.fit, pinned: active.pinned })
         : firstSteps(stats, all.some(fits.isUnfinished)),
+      results?.error && problem(sentence(results.error.message)),
       accuracyCard(all),
       h(
         "div.halves.wide",
