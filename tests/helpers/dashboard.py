@@ -4,13 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from mallows.numerics.runtime import Runtime
-from mallows.options import FitOptions
-from mallows.recommend.recommender import Recommender
-from mallows_service.fits.summary import columns_of
-from mallows_service.storage.reading import read_snapshot
 from tests.conftest import ADMIN_KEY
-from tests.helpers.worker_steps import start, store
 
 PHONE = {"width": 360, "height": 700}
 
@@ -84,15 +78,6 @@ def choose(page, path, text=None):
     if text is not None:
         path.write_text(text)
     page.get_by_label("File", exact=True).set_input_files(path)
-
-
-def fit(site, iterations=300, **options):
-    """A short fit with all that a worker would report of it, made active."""
-    quick = FitOptions(iterations=iterations, chains=2, **options)
-    recommender = Recommender.fit(read_snapshot(site.database), quick, Runtime())
-    lease = start(site.database)
-    store(lease, recommender.to_bytes(), **columns_of(recommender))
-    return site.admin.activate_fit(lease.publish().id, pin=False)
 
 
 def stock_shop(site):

@@ -1,6 +1,6 @@
 // Numbers, times and names as people read them.
 
-const UNITS = { year: 365 * 86400, month: 30.5 * 86400, day: 86400, hour: 3600, minute: 60 };
+const UNITS = { day: 86400, hour: 3600, minute: 60 };
 const relative = new Intl.RelativeTimeFormat("en");
 
 export const MISSING = "–";
@@ -39,6 +39,9 @@ export function age(timestamp) {
   const [unit, length] = Object.entries(UNITS).find(([, length]) => seconds >= length) ?? [];
   return unit ? relative.format(-Math.floor(seconds / length), unit) : "just now";
 }
+
+export const date = (timestamp) =>
+  new Date(timestamp).toLocaleDateString("en-GB", { dateStyle: "medium" });
 
 /** `min_item_ratings` becomes "Min item ratings". */
 export const caption = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");

@@ -16,7 +16,6 @@ from tests.helpers.dashboard import (
     double_click,
     fault,
     figure,
-    fit,
     go,
     listed,
     press,
@@ -104,8 +103,8 @@ def test_a_file_that_changes_once_chosen_is_sent_whole_or_asked_for_again(site, 
 
 def test_an_action_happens_once_and_its_wait_and_failure_are_seen(site, page, hold):
     site.stock()
-    fit(site)
-    fit(site)
+    site.fit()
+    site.fit()
     sent = posts_to(page, "admin/fits")
     page.set_viewport_size(PHONE)
     visit(page, site.url, "/fits")
@@ -169,7 +168,7 @@ def test_a_field_is_marked_in_plain_words(site, page):
 
 def test_counts_follow_and_every_user_can_be_found(site, page):
     site.stock()
-    fit(site)
+    site.fit()
     visit(page, site.url, "/")
     expect(figure(page, "Ratings")).to_have_text("300")
     site.admin.add_ratings([{"user": "Zoe", "item": "1", "rating": 3}])
@@ -191,7 +190,7 @@ def test_counts_follow_and_every_user_can_be_found(site, page):
 
 def test_trying_it_on_a_phone(site, page):
     site.stock()
-    fit(site, clusters=2)
+    site.fit(clusters=2)
     site.admin.add_items([{"item": "w", "title": "WALL·E"}, {"item": "s", "title": "Spider-Man"}])
     stored, matches = site.admin.get_stats(), card(page, "Rate").get_by_role("listitem")
     page.set_viewport_size(PHONE)

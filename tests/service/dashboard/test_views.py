@@ -7,8 +7,13 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from mallows.numerics.runtime import Runtime
+from mallows.options import FitOptions
+from mallows.recommend.recommender import Recommender
 from mallows_service.fits.leases import claim
 from mallows_service.fits.records import add_results, locked
+from mallows_service.fits.summary import columns_of
+from mallows_service.storage.reading import read_snapshot
 from tests.conftest import ADMIN_KEY, API_KEY
 from tests.helpers.dashboard import (
     PHONE,
@@ -17,7 +22,6 @@ from tests.helpers.dashboard import (
     choose,
     fault,
     figure,
-    fit,
     go,
     listed,
     press,
@@ -29,6 +33,7 @@ from tests.helpers.dashboard import (
 )
 from tests.helpers.nginx import USUAL, nginx
 from tests.helpers.site import MOVIES
+from tests.helpers.worker_steps import start, store
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -84,7 +89,7 @@ def test_from_an_empty_store_to_recommendations(site, page, tmp_path):
     page.keyboard.press("Enter")  # the focus has outlived the update
     expect(card(page, "Summary")).to_contain_text("Cancelled")
 
-    fit(site, iterations=None)
+    site.fit()
     go(page, "/")
     expect(card(page, "Active fit")).to_contain_text("Converged")
     expect(listed(page, "Consensus")).to_have_text(list("abcd"))
@@ -95,7 +100,7 @@ def test_from_an_empty_store_to_recommendations(site, page, tmp_path):
 
 def test_a_list_explains_its_order(site, page):
     site.stock()
-    fit(site)
+    site.fit()
     site.admin.add_ratings({"user": "ann", "item": i, "rating": r} for i, r in [(1, 2), (318, 4.5)])
     site.admin.add_comparisons([{"user": "ann", "winner": 858, "loser": 50, "tie": True}])
     visit(page, site.url, "/users?id=ann")
@@ -110,7 +115,7 @@ def test_a_list_explains_its_order(site, page):
     expect(card(page, "Comparisons")).to_contain_text("The Godfather ties with The Usual Suspects")
 
     page.get_by_label("Preference").check()
-    expect(recommended).to_contain_text("Rank out of 8")
+    expect(recommended).to_contain_text("rank out of 8")
     expect(recommended).to_contain_text("Chance of being first")  # among the four that are left
     reply = site.admin.recommend("ann", interest=0, top=1)
     expect(listed(page)).to_have_text(titles(reply))
@@ -122,10 +127,10 @@ def test_a_list_explains_its_order(site, page):
 def test_a_shop_has_picks_and_accuracy_but_no_ranks_and_no_fault(site, page):
     stock_shop(site)
     served = {"picks": 1234, "hit_rate": 0.31, "trending_hit_rate": 0.052}
-    older = fit(site).id
+    older = site.fit().id
     with locked(site.database) as connection:
         add_results(connection, older, {"live_accuracy": served})
-    accuracy = fit(site).accuracy
+    accuracy = site.fit().accuracy
     visit(page, site.url, "/")
     expect(figure(page, "Events").first).to_have_text("1,800")
     expect(listed(page, "Trending")).to_have_text(titles(site.admin.get_trending()))
@@ -153,16 +158,20 @@ def test_a_shop_has_picks_and_accuracy_but_no_ranks_and_no_fault(site, page):
 
 def test_any_stored_fit_shows_what_it_found_and_why_it_fell_short(site, page):
     site.stock()
-    clustered = fit(site, clusters="auto", max_clusters=3)
+    clustered = site.fit(clusters="auto", max_clusters=3)
     site.admin.add_comparisons([{"user": "ann", "winner": 858, "loser": 50}])
-    short = fit(site, iterations=20, mistakes=True)
+    options = FitOptions(iterations=20, mistakes=True)
+    hasty = Recommender.fit(read_snapshot(site.database), options, Runtime())
+    lease = start(site.database)
+    store(lease, hasty.to_bytes(), **columns_of(hasty))
+    short = site.admin.activate_fit(lease.publish().id)
     visit(page, site.url, "/fits?id=1")
     expect(card(page, "Clusters").get_by_role("listitem")).to_contain_text(["α", "α"])
     weights = [cluster.weight for cluster in clustered.clusters]
     assert shares(card(page, "Clusters")) == pytest.approx(weights, abs=0.006)
     second = site.admin.get_consensus(fit=1, top=3).clusters[1]
     expect(listed(page, "Cluster 2")).to_have_text(titles(second))
-    expect(card(page, "Cluster 2")).to_contain_text("Chance of the top 3")
+    expect(card(page, "Cluster 2")).to_contain_text("Chance of top 3")
     expect(card(page, "Elbow").locator(".dot")).to_have_count(3)
     expect(card(page, "Traces").locator("figure").first.locator("polyline")).to_have_count(2)
     with page.expect_download() as download:
@@ -186,7 +195,7 @@ def test_any_id_is_right_behind_nginx(site, page):
     site.stock()
     site.admin.add_items({"item": id, "title": f"Title {at}"} for at, id in enumerate(ids))
     site.admin.add_rankings({"user": id, "items": [id, "1"]} for id in ids)
-    fit(site, clusters=2)
+    site.fit(clusters=2)
     with nginx(USUAL, site.url) as url:
         visit(page, url, "/users")
         for at, id in enumerate(ids):
@@ -206,7 +215,7 @@ def test_markup_stays_text_and_every_view_fits_a_phone(site, page, tmp_path):
     site.stock()
     site.admin.add_items({"item": item, "title": MARKUP, "tags": ["x" * 200]} for item in MOVIES)
     site.admin.add_events([{"user": MARKUP, "item": "1", "type": MARKUP}])
-    fit(site)
+    site.fit()
     page.set_viewport_size(PHONE)
 
     def check(heading, words):
@@ -234,7 +243,7 @@ def test_markup_stays_text_and_every_view_fits_a_phone(site, page, tmp_path):
     check("Upload", "<script>x</script>")
 
 
-def test_a_view_recovers_from_an_outage(site, page):
+def test_a_view_recovers_from_an_outage(site, page, tmp_path):
     site.stock()
     page.route("**/recommend?*", lambda route: route.abort())
     visit(page, site.url, "/users?id=10")
@@ -243,6 +252,12 @@ def test_a_view_recovers_from_an_outage(site, page):
     press(page, "Try again")
     expect(card(page, "Recommended")).to_contain_text("no fit yet")
     expect(page.get_by_role("alert")).to_have_count(0)
+
+    page.route("**/imports?*", lambda route: route.fulfill(status=504, body="Gateway timeout"))
+    go(page, "/upload")
+    choose(page, tmp_path / "slow.csv", "user,item,rating\nann,tea,5")
+    press(page, "Import")
+    expect(card(page, "slow.csv")).to_contain_text("Outcome unknown")
 
 
 def test_the_policy_forbids_parsing_text_as_html(site, browser):

@@ -32,5 +32,5 @@ export function accuracyCard(fits) {
       h("div", fitLink(fit), h("small", age(fit.finished_at))),
       Object.entries(MEASURES).map(([key, name]) => measure(name, fit[key])),
     );
-  return card({ title: "Accuracy", hint: ABOUT }, h("ul.accuracy", measured.map(line)));
+  return card({ title: "Accuracy", hint: ABOUT }, h("ul.accuracy.scrolled", measured.map(line)));
 }

@@ -6,7 +6,7 @@ import { count, number, percent } from "../format.js";
 import { chainLegend, elbowChart, traceChart } from "./charts.js";
 import { alphaText } from "./fit.js";
 import { card, figures, meter, rows } from "./layout.js";
-import { rankList, topAmong } from "./rank-list.js";
+import { ABOUT_INTERVALS, rankList, topAmong } from "./rank-list.js";
 
 export const getTraces = (id) => get(`admin/fits/${id}/traces`);
 
@@ -16,11 +16,14 @@ export async function getClusters(fit, n) {
 
 export function consensusCard(fit, clusters, index) {
   const { weight, items } = clusters[index];
-  const about =
+  const [title, about] =
     clusters.length === 1
-      ? { title: "Consensus", hint: "The ranking that users' own rankings gather around." }
-      : { title: `Cluster ${index + 1}`, hint: `The consensus of ${percent(weight)} of users.` };
-  return card(about, rankList(items, { top: topAmong(fit.items), outOf: fit.items }));
+      ? ["Consensus", "The ranking that users' own rankings gather around."]
+      : [`Cluster ${index + 1}`, `The consensus of ${percent(weight)} of users.`];
+  return card(
+    { title, hint: `${about} ${ABOUT_INTERVALS}` },
+    rankList(items, { top: topAmong(fit.items), outOf: fit.items }),
+  );
 }
 
 export const clustersCard = (clusters) =>

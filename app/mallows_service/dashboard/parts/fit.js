@@ -108,7 +108,7 @@ export const estimate = ({ mean, interval }, format) => [
   h("small", `90% within ${interval.map(format).join("–")}`),
 ];
 
-export const alphaText = (alpha) => number(alpha, alpha < 10 ? 2 : 1);
+export const alphaText = (alpha) => alpha.toFixed(alpha < 10 ? 2 : 1);
 
 export function facts(fit) {
   const isRanked = hasOrder(fit);

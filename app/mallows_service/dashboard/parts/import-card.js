@@ -5,9 +5,9 @@ import { age, caption, count, inWords, number } from "../format.js";
 import { badge, card, figures, problem, prose, rows } from "./layout.js";
 
 const COUNTS = ["read", "stored", "replaced", "unchanged", "repeated", "skipped"];
-const CUT_OFF =
-  "The page was closed before the server answered. All of the file was stored, or none. " +
-  "Import it again to see which.";
+const CUT_OFF = "The page was closed before the server answered.";
+const UNSURE = "All of the file was stored, or none. Import it again to see which.";
+const UNANSWERED = [0, 502, 504]; // the import may have gone on all the same
 
 /** `onSkip` handles the button that imports a refused file without its bad rows. */
 export function importCard(entry, onSkip) {
@@ -20,8 +20,12 @@ export function importCard(entry, onSkip) {
 
 function outcome({ sent, report, problem, canSkip }, onSkip) {
   if (report) return ["good", "Imported", reported(report)];
-  if (problem) return ["bad", "Not imported", refusal(problem, canSkip && onSkip)];
-  if (sent === undefined) return ["warn", "Outcome unknown", h("p.about", CUT_OFF)];
+  if (problem && !UNANSWERED.includes(problem.status)) {
+    return ["bad", "Not imported", refusal(problem, canSkip && onSkip)];
+  }
+  if (sent === undefined) {
+    return ["warn", "Outcome unknown", h("p", `${problem?.detail ?? CUT_OFF} ${UNSURE}`)];
+  }
   const bar = h("progress", { value: sent < 1 && sent, "aria-label": "Progress of the import" });
   return ["plain", sent < 1 ? "Sending" : "Importing", bar];
 }

@@ -1,7 +1,7 @@
 // A numbered list of items, each with its reasons and some columns of figures.
 
 import { h } from "../dom.js";
-import { finePercent, inWords, percent, titleOf } from "../format.js";
+import { finePercent, percent, titleOf } from "../format.js";
 import { empty, meter } from "./layout.js";
 
 const REASONS = 2; // the strongest; more would crowd the list
@@ -21,7 +21,8 @@ export function itemList(entries, columns, { titles, mark } = {}) {
     h(
       "li",
       h("span.place", entry.rank),
-      h("div.name", h("b", titleOf(entry)), mark?.(entry), detail(entry, titles)),
+      h("div.name", h("b", titleOf(entry)), mark?.(entry)),
+      detail(entry, titles),
       shown.map((column) => cell(entry, column)),
     );
   const heads = shown.map(({ label, scale }) => h("div.cell", label, scale));
@@ -34,7 +35,7 @@ export function itemList(entries, columns, { titles, mark } = {}) {
 
 /** A column of chances. If they are `small`, the greatest fills its bar. */
 export function chances(field, label, entries, { small = false } = {}) {
-  const full = small ? Math.max(...entries.map((entry) => entry[field])) : 1;
+  const full = small ? Math.max(...entries.map((entry) => entry[field])) : undefined;
   const format = small ? finePercent : percent;
   return { field, label, cell: (entry) => meter(format(entry[field]), entry[field], full) };
 }
@@ -53,7 +54,7 @@ export const trendList = (entries) =>
 export const reasonsOf = (entry) => (entry.because ?? []).slice(0, REASONS);
 
 function detail(entry, titles) {
-  const reasons = reasonsOf(entry).map((item) => titles.get(item));
-  const text = reasons.length ? `Because of ${inWords(reasons)}` : entry.tags.join(" · ");
-  return text ? h("small", text) : null;
+  const reasons = reasonsOf(entry).map((item, at) => [at > 0 && " and ", h("cite", titles.get(item))]);
+  if (reasons.length) return h("small.detail", "Because of ", reasons);
+  return entry.tags.length > 0 && h("small.detail", entry.tags.join(" · "));
 }

@@ -21,9 +21,13 @@ export const problem = (...content) => h("p.notice.bad", { role: "alert" }, cont
 export const prose = (text) =>
   text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", part) : part));
 
-/** `full` is the share that fills the bar. */
-export const meter = (text, share, full = 1) =>
-  h("div.meter", h("span", text), h("div.bar", { "--share": share / (full || 1) }));
+/** With `full`, the share that fills it, a bar only compares, and so has no track. */
+export const meter = (text, share, full) =>
+  h(
+    "div.meter",
+    h("span", text),
+    h(full ? "div.bar" : "div.bar.tracked", { "--share": share / (full || 1) }),
+  );
 
 /** A list with a line for each entry. */
 export const rows = (entries, draw) =>

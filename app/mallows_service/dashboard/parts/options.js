@@ -1,10 +1,11 @@
 // Form fields made from the OpenAPI document, so that each option is defined once, on the server.
 
 import { h } from "../dom.js";
-import { caption, number } from "../format.js";
+import { caption } from "../format.js";
 import { field, FieldError } from "./form.js";
 import { prose } from "./layout.js";
 
+const IN_WORDS = { notation: "compact", compactDisplay: "long" };
 const NUMERAL = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 
 /** Fields for the JSON schemas in `schemas`, in groups by heading. "" heads those that show. */
@@ -69,7 +70,7 @@ function wanted(forms, text) {
 }
 
 function range({ type, minimum, exclusiveMinimum, maximum }) {
-  const plain = (bound) => number(bound, 6).replaceAll(",", "");
+  const plain = (bound) => (bound < 1e6 ? bound : bound.toLocaleString("en", IN_WORDS));
   return [
     type === "integer" ? "a whole number" : "a number",
     minimum !== undefined && `from ${plain(minimum)}`,

@@ -5,6 +5,8 @@ import { compact, number } from "../format.js";
 import { chances, itemList } from "./item-list.js";
 import { rankScale } from "./scale.js";
 
+export const ABOUT_INTERVALS = "A rank has a 90% chance of lying in its band; the dot is its mean.";
+
 /** The fewest items among which a place in the top 10 says something. */
 export const MANY = 30;
 
@@ -16,7 +18,7 @@ export function topAmong(items) {
 
 /** Ranks are `outOf` that many items. With no `top`, the chance of it is left out. */
 export function rankList(entries, { top, outOf, ...extras }) {
-  const label = top === 1 ? "Chance of being first" : `Chance of the top ${top}`;
+  const label = top === 1 ? "Chance of being first" : `Chance of top ${top}`;
   const columns = [top && chances("p_top", label, entries), ranks(entries, outOf)];
   return itemList(entries, columns.filter(Boolean), extras);
 }
@@ -42,7 +44,7 @@ function ranks(entries, outOf) {
 
   return {
     field: "rank_interval",
-    label: `Rank out of ${number(outOf)}, 90% sure`,
+    label: `Likely rank out of ${number(outOf)}`,
     scale: h("div.interval", width, h("div.axis", ticks)),
     cell,
   };

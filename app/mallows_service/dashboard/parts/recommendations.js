@@ -6,7 +6,7 @@ import { number } from "../format.js";
 import { getFit, hasOrder } from "./fit.js";
 import { pickList, reasonsOf } from "./item-list.js";
 import { card, empty } from "./layout.js";
-import { MANY, rankList, topAmong } from "./rank-list.js";
+import { ABOUT_INTERVALS, MANY, rankList, topAmong } from "./rank-list.js";
 import { region, remembered } from "./region.js";
 
 const LENGTH = 10;
@@ -77,7 +77,7 @@ function aboutPicks(order, entries, isRanked) {
 const aboutRanks = (fit, top) =>
   "First come the items that this person would rank highest, however little known. " +
   (top ? "The chance is among the items that they have not assessed. " : "") +
-  `The rank is among all ${number(fit.items)}, and the dot is its mean.`;
+  `The rank is among all ${number(fit.items)}. ${ABOUT_INTERVALS}`;
 
 function orderSwitch(onChange) {
   const choice = (order) => {

@@ -29,6 +29,7 @@ export function fitView(id) {
 
 function summary(fit, refresh) {
   const hasResult = fit.status === "succeeded";
+  const note = fit.note?.replace(fit.diagnostics?.advice ?? "", ""); // the verdict has that
   const again = action("Starting the fit", () => fits.startFit(fit.options));
   const save = action("Fetching the draws", () => saveDraws(fit));
   return card(
@@ -36,7 +37,7 @@ function summary(fit, refresh) {
     fits.isUnfinished(fit) && fits.progress(fit),
     fit.error && problem(h("span", prose(fit.error))),
     hasResult && fits.verdict(fit),
-    fit.note && h("p.about", hasResult && "When it finished: ", prose(fit.note)),
+    note && h("p.about", hasResult && "When it finished: ", prose(note)),
     hasResult && fits.facts(fit),
     h(
       "div.buttons",

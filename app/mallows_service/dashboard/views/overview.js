@@ -37,9 +37,9 @@ export function overviewView() {
       results?.error && problem(sentence(results.error.message)),
       accuracyCard(all),
       h(
-        "div.halves.wide",
-        trending && trendingCard(trending.items),
+        "div.abreast.slot",
         results?.clusters.length > 0 && consensusCard(results.fit, results.clusters, 0),
+        trending && trendingCard(trending.items),
       ),
     ];
   }

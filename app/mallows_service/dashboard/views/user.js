@@ -2,8 +2,8 @@
 
 import { get, getById } from "../api.js";
 import { h } from "../dom.js";
-import { age, count, KINDS, number, percent, titleOf } from "../format.js";
-import { card, heading, meter, problem, rows } from "../parts/layout.js";
+import { count, date, KINDS, number, percent, titleOf } from "../format.js";
+import { badge, card, heading, meter, problem, rows } from "../parts/layout.js";
 import { paged } from "../parts/pages.js";
 import { recommendations } from "../parts/recommendations.js";
 import { region } from "../parts/region.js";
@@ -25,9 +25,11 @@ export function userView(user) {
     }
     const titles = new Titles();
     const [rated, did, compared, ranked] = pages;
+    const picked = new Set(did.events.map((event) => event.item));
+    const mark = ({ item }) => picked.has(item) && badge("plain", "picked before");
     return h(
       "div.split",
-      recommendations(() => ({ users: [user] }), titles).element,
+      recommendations(() => ({ users: [user] }), titles, () => mark).element,
       h(
         "div.stack",
         await clustersCard(user),
@@ -87,7 +89,7 @@ const eventsCard = ({ events, total }) =>
     { title: "Events", hint: `${extent(events, total, "event")}, the newest first.` },
     newestFirst(events),
     (entry) => [
-      h("span", titleOf(entry), h("small", age(entry.timestamp))),
+      h("span", titleOf(entry), h("small", date(entry.timestamp))),
       entry.type && h("b.score", entry.type),
     ],
   );
