@@ -19,7 +19,8 @@ def browser(request):
             program = shutil.which("firefox") or required("firefox-esr")
             launched = playwright.firefox.launch(channel="moz-firefox", executable_path=program)
         else:
-            launched = playwright.chromium.launch(executable_path=required("chromium"))
+            program = required("chromium")
+            launched = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
         with launched:
             yield launched
 

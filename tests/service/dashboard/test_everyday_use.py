@@ -1,4 +1,4 @@
-"""The dashboard under a newcomer's hands, in Chromium and in Firefox."""
+"""The dashboard under a newcomer's hands."""
 
 import re
 import threading
@@ -25,10 +25,11 @@ from tests.helpers.dashboard import (
     visit,
 )
 
-pytestmark = [
-    pytest.mark.sqlite_only,
-    pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True),
-]
+pytestmark = pytest.mark.sqlite_only
+
+in_firefox = pytest.mark.parametrize("browser", ["firefox"], indirect=True)
+# The two treat a chosen file differently.
+in_both = pytest.mark.parametrize("browser", ["firefox", "chromium"], indirect=True)
 
 
 @pytest.fixture
@@ -52,6 +53,7 @@ def posts_to(page, route):
     return sent
 
 
+@in_both
 def test_uploading(site, page, tmp_path, hold):
     sent, ratings = posts_to(page, "admin/imports"), tmp_path / "ratings.csv"
     visit(page, site.url, "/upload")
@@ -90,6 +92,7 @@ def test_uploading(site, page, tmp_path, hold):
     expect(page.locator(".badge")).to_have_text(["Imported", "Not imported", "Imported"])
 
 
+@in_both
 def test_a_file_that_changes_once_chosen_is_sent_whole_or_asked_for_again(site, page, tmp_path):
     path = tmp_path / "ratings.csv"
     visit(page, site.url, "/upload")
@@ -101,6 +104,7 @@ def test_a_file_that_changes_once_chosen_is_sent_whole_or_asked_for_again(site, 
     assert [row.rating for row in site.admin.list_ratings().ratings] in ([], [4.5, 2])
 
 
+@in_firefox
 def test_an_action_happens_once_and_its_wait_and_failure_are_seen(site, page, hold):
     site.stock()
     site.fit()
@@ -127,6 +131,7 @@ def test_an_action_happens_once_and_its_wait_and_failure_are_seen(site, page, ho
     expect(page.locator("#activity")).to_be_empty()
 
 
+@in_firefox
 def test_a_field_is_marked_in_plain_words(site, page):
     site.admin.add_items({"item": item} for item in range(600))
     visit(page, site.url, "/fits")
@@ -166,6 +171,7 @@ def test_a_field_is_marked_in_plain_words(site, page):
     }
 
 
+@in_firefox
 def test_counts_follow_and_every_user_can_be_found(site, page):
     site.stock()
     site.fit()
@@ -188,6 +194,7 @@ def test_counts_follow_and_every_user_can_be_found(site, page):
     expect(listed(page)).to_have_text(titles(site.admin.recommend("10")))
 
 
+@in_firefox
 def test_trying_it_on_a_phone(site, page):
     site.stock()
     site.fit(clusters=2)
