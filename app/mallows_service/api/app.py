@@ -37,7 +37,7 @@ from mallows_service.settings import Settings, load_settings
 from mallows_service.storage.keys import ensure_keys
 from mallows_service.storage.migrate import open_database
 
-SWITCH_SECONDS = 0.0005
+SWITCH_SECONDS = 0.0002
 """A request gives up the GIL dozens of times, and beside a slow one waits this long each time."""
 
 
