@@ -27,7 +27,6 @@ def main(path, epochs, repeats):
         n_blocks=2,
         n_heads=2,
         n_factors=64,
-        session_max_len=50,
         loss="softmax",
         get_trainer_func=lambda: Trainer(
             max_epochs=int(epochs), accelerator="cpu", enable_checkpointing=False, **quiet

@@ -47,6 +47,10 @@ class Terms(NamedTuple):
         weight = np.append(self.weight, _normalised(rarity[term], sizes))
         return type(self)(start, np.append(self.term, term), weight, codes, rarity)
 
+    def sharpened(self) -> Self:
+        """With most of an item's weight on its rarest terms: its brand, not its department."""
+        return self._replace(weight=_normalised(self.rarity[self.term] ** 4, np.diff(self.start)))
+
     def inverted(self) -> Self:
         """With items and terms in each other's roles."""
         columns, n = self.matrix().tocsc(), len(self.start) - 1

@@ -7,7 +7,7 @@ import numpy as np
 from mallows.numerics.arrays import Floats
 
 HIDDEN = 32
-EPOCHS = 7
+EPOCHS = 12
 RATE, WEIGHT_DECAY = 0.02, 0.1
 LINEAR_UNIT = -1e4, 1
 """Its floor, which is never reached, and its outer weight."""

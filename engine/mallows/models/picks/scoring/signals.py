@@ -30,6 +30,7 @@ _SIZES = {
     "links": 2 * VIEWS,
     "words": VIEWS,
     "tags": VIEWS,
+    "rare_tags": VIEWS,
     "own": HABITS,
     "nearness": VIEWS,
     "ahead": VIEWS,
@@ -40,9 +41,9 @@ _SIZES = {
     "context": 4 + len(SPANS),
 }
 _ENDS = list(accumulate(_SIZES.values()))
-TASTE, LINKS, WORDS, TAGS, OWN, NEARNESS, AHEAD, COUNTS, NOVELTY, SORT, GAPS, CONTEXT = map(
-    slice, [0, *_ENDS], _ENDS
-)
+_GROUPS = list(map(slice, [0, *_ENDS], _ENDS))
+TASTE, LINKS, WORDS, TAGS, RARE_TAGS, OWN, NEARNESS, AHEAD = _GROUPS[:8]
+COUNTS, NOVELTY, SORT, GAPS, CONTEXT = _GROUPS[8:]
 SIGNALS = _ENDS[-1]
 ROOTED = slice(OWN.stop)
 """These are mostly near 0, and fit better as square roots."""
@@ -59,6 +60,7 @@ class Signals:
         self.catalogue, self.kinds = catalogue, kinds
         self.trends = trends = trends or catalogue.trends
         self.taste_gain = GAIN / (1 - np.minimum(catalogue.taste.squares(), 0.9))
+        self._rare_tags = catalogue.texts.tags.sharpened()
         self.is_new = is_new = catalogue.trends.touched[0] == 0
         # New items share what `newcomers` of them usually get, so a dormant stock takes no more.
         share = newcomers / max(int(is_new.sum()), newcomers)
@@ -78,6 +80,7 @@ class Signals:
         out[LINKS] *= GAIN
         matches(catalogue.texts.words, pulls, candidates, out[WORDS])
         matches(catalogue.texts.tags, pulls, candidates, out[TAGS])
+        matches(self._rare_tags, pulls, candidates, out[RARE_TAGS])
         habits(queries, self.kinds, float(catalogue.now), candidates, out[OWN])
         np.sqrt(out[ROOTED], out=out[ROOTED])
         products(places, places, pulls, candidates, True, out[NEARNESS])
