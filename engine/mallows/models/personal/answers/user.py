@@ -17,6 +17,7 @@ from mallows.models.personal.latent.evidence import (
     starting_scores,
 )
 from mallows.models.personal.latent.moves import move_scores
+from mallows.models.personal.latent.noise import Noise, refill
 from mallows.models.personal.latent.votes import VoteRates
 from mallows.models.personal.padded_rows import add_scaled, dot, padded_copy, padded_rows
 from mallows.models.personal.summary import Summary
@@ -91,7 +92,7 @@ def _draw(
     drawn = np.empty((draws, len(items)), np.float32)
     said = evidence, VoteRates(*summary.vote_rates).log_odds(), starting_scores(evidence, rng)
     regression = design, padded_copy(covariance), steps, float(precision[-1])
-    scratch = padded_rows(2, len(bar)), np.empty(len(items), np.float32)
+    scratch = padded_rows(2, len(bar)), np.empty(len(items), np.float32), Noise.room_for(len(items))
     _run_chain(*said, *regression, *scratch, thinning, centres, rows, drawn, rng)
 
     # Given y the row is normal. Averaging those normals leaves far less error than its draws have.
@@ -113,6 +114,7 @@ def _run_chain(
     precision: float,
     state: Floats,
     means: Floats,
+    noise: Noise,
     thinning: int,
     centres: Floats,
     rows: Floats,
@@ -126,11 +128,13 @@ def _run_chain(
     size, width = design.shape
     for sweep in range(-WARM_UP * thinning, len(rows) * thinning):
         draw = max(sweep, 0) // thinning
-        leniency, state[0, width - 2], state[0, width - 1] = state[0, width - 2], 0, 1
+        leniency = np.float64(state[0, width - 2])
+        state[0, width - 2], state[0, width - 1] = 0, 1
+        refill(noise, size, rng)
         for entry in range(size):
             means[entry] = dot(state, 0, design, entry)
         state[0, width - 2] = move_scores(
-            evidence, odds, 0, means, leniency, precision, scores, rng
+            evidence, odds, 0, means, leniency, precision, noise.drops, noise.picks, scores, rng
         )
         for column in range(width):
             state[1, column] = centres[draw, column] = 0

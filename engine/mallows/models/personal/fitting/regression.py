@@ -49,8 +49,10 @@ def empty_systems(rows: int, size: int) -> Floats:
 @inlined
 def observe(seen: Floats, at: int, design: Floats, row: int) -> None:
     """Copy a row of the other side's design, so that `add_up` finds all of them side by side."""
-    for column in range(0, design.shape[1], SPAN):
-        store_span(seen, at, column, load_span(design, row, column))
+    store_span(seen, at, 0, load_span(design, row, 0))
+    if design.shape[1] > SPAN:  # most rows are one span, and faster with no loop
+        for column in range(SPAN, design.shape[1], SPAN):
+            store_span(seen, at, column, load_span(design, row, column))
 
 
 @subroutine

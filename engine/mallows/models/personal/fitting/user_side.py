@@ -17,6 +17,7 @@ from mallows.models.personal.fitting.regression import (
 )
 from mallows.models.personal.latent.evidence import Evidence, evidence_of, starting_scores
 from mallows.models.personal.latent.moves import move_scores
+from mallows.models.personal.latent.noise import Noise, refill
 from mallows.models.personal.latent.votes import VoteRates, count_outcomes
 from mallows.models.personal.padded_rows import dot, padded_rows
 from mallows.numerics.arrays import Floats, Ints
@@ -60,16 +61,19 @@ class Users(NamedTuple):
 
 class _ByItem(NamedTuple):
     start: Ints
-    entry: Ints
     user: Ints
+    place: Ints
+    """Where each entry comes in this order."""
 
 
 class _Scratch(NamedTuple):
     """Room for the regression of one user or item."""
 
     seen: Floats
-    values: Floats
+    means: Floats
     gram: Floats
+    noise: Noise
+    """For `LANES` users."""
 
 
 class Shard:
@@ -82,19 +86,25 @@ class Shard:
         orders, shape = self.evidence.orders, (preferences.n_users, preferences.n_items)
         entries = np.arange(len(orders.item), dtype=np.uint32)
         table = sparse.csr_array((entries, orders.item, orders.start), shape).tocsc()
+        place = np.empty_like(entries)
+        place[table.data] = entries
         self._by_item = _ByItem(
-            table.indptr.astype(np.int64), table.data, table.indices.astype(np.uint32)
+            table.indptr.astype(np.int64), table.indices.astype(np.uint32), place
         )
+        self._largest_block = int(np.diff(orders.start[::LANES], append=orders.start[-1]).max())
         self._longest = int(max(np.diff(orders.start).max(), np.diff(table.indptr).max()))
 
     def sweep(self, given: Given) -> Sums:
         size, width = len(given.tastes.precision), given.design.shape[1]
-        values = np.empty(self._longest, np.float32)
-        scratch = _Scratch(padded_rows(self._longest, width), values, padded_rows(width, width))
+        seen, means = padded_rows(self._longest, width), np.empty(self._longest, np.float32)
+        scratch = _Scratch(
+            seen, means, padded_rows(width, width), Noise.room_for(self._largest_block)
+        )
         with one_blas_thread():
             scores, rows, _ = self._move(given, scratch)
             systems = empty_systems(len(given.design), size)
-            _add_up_items(self._by_item, scores, design_of(rows, size), size, scratch, systems)
+            design, reordered = design_of(rows, size), np.empty_like(scores)
+            _add_up_items(self._by_item, scores, reordered, design, size, scratch, systems)
             outcomes = count_outcomes(self.evidence.votes, scores)
             return Sums(
                 systems, RowSums.of(self._features, rows, size), outcomes, rows[self._probed]
@@ -133,19 +143,22 @@ def _move_users(
     rows: Floats,
     rng: np.random.Generator,
 ) -> None:
-    (seen, means, gram), orders, bias = scratch, evidence.orders, len(precision) - 1
+    (seen, means, gram, noise), orders, bias = scratch, evidence.orders, len(precision) - 1
     for top in range(0, len(rows), LANES):
         end = min(top + LANES, len(rows))
+        refill(noise, orders.start[end] - orders.start[top], rng)
         for user in range(top, end):
             first, stop = orders.start[user], orders.start[user + 1]
             usual = prior_means[user, bias]
-            leniency, rows[user, bias] = float(rows[user, bias] - usual), usual
+            leniency, rows[user, bias] = np.float64(rows[user, bias] - usual), usual
             for at in range(stop - first):
                 item = orders.item[np.uintp(first + at)]
                 observe(seen, at, design, item)
                 means[at] = dot(rows, user, design, item)
+            used, certainty = first - orders.start[top], np.float64(precision[bias])
+            drops, picks = noise.drops[used:], noise.picks[used:]
             rows[user, bias] += move_scores(
-                evidence, odds, user, means, leniency, float(precision[bias]), scores, rng
+                evidence, odds, user, means, leniency, certainty, drops, picks, scores, rng
             )
             add_up(seen, scores[first:stop], bias + 1, gram, system, user - top)
         redraw_rows(system, prior_means[top:end], precision, rows[top:end], rng)
@@ -153,13 +166,21 @@ def _move_users(
 
 @hot_kernel
 def _add_up_items(
-    by_item: _ByItem, scores: Floats, design: Floats, size: int, scratch: _Scratch, systems: Floats
+    by_item: _ByItem,
+    scores: Floats,
+    reordered: Floats,
+    design: Floats,
+    size: int,
+    scratch: _Scratch,
+    systems: Floats,
 ) -> None:
-    seen, values, gram = scratch
+    seen, _, gram, _ = scratch
+    for entry in range(len(scores)):  # scattered writes wait less for memory than gathered reads
+        reordered[by_item.place[entry]] = scores[entry]
     for item in range(len(by_item.start) - 1):
-        first, count = by_item.start[item], by_item.start[item + 1] - by_item.start[item]
-        for at in range(count):
-            observe(seen, at, design, by_item.user[np.uintp(first + at)])
-            values[at] = scores[by_item.entry[np.uintp(first + at)]]
-        if count:
-            add_up(seen, values[:count], size, gram, systems[item // LANES], item % LANES)
+        first, stop = by_item.start[item], by_item.start[item + 1]
+        users = by_item.user[first:stop]
+        for at in range(len(users)):
+            observe(seen, at, design, users[at])
+        if len(users):
+            add_up(seen, reordered[first:stop], size, gram, systems[item // LANES], item % LANES)

@@ -15,8 +15,8 @@ from mallows.models.personal.latent.votes import Votes, log_likelihood
 from mallows.numerics.arrays import Floats
 from mallows.numerics.compiling import inlined, subroutine
 
-_FLOORS = np.array([-np.inf, -np.inf, 0.0])
-_CEILINGS = np.array([0.0, np.inf, np.inf])
+_FLOORS = np.array([-np.inf, -np.inf, 0], np.float32)
+_CEILINGS = np.array([0, np.inf, np.inf], np.float32)
 """Of a disliked, an unjudged and a liked entry."""
 
 
@@ -28,26 +28,31 @@ def move_scores(
     means: Floats,
     leniency: float,
     precision: float,
+    drops: Floats,
+    picks: Floats,
     scores: Floats,
     rng: np.random.Generator,
 ) -> float:
     """Update the user's scores and return a new leniency, whose prior has this precision.
 
-    `means` starts at the user's first entry, and `odds` are those of `VoteRates`.
+    `means` and the `Noise` start at the user's first entry. `odds` are those of `VoteRates`.
     """
     orders, liking, votes = evidence
     first, stop = orders.start[user], orders.start[user + 1]
-    _redraw_scores(evidence, odds, first, stop, means, leniency, scores, rng)
+    own, sides = scores[first:stop], liking[first:stop]
+    for at in range(len(own)):
+        gap = own[at] - means[at] - np.float32(leniency)
+        drops[at] = math.sqrt(gap * gap + drops[at])
+    _redraw_scores(evidence, odds, first, stop, means, leniency, drops, picks, scores, rng)
 
     count, total, mean_total, squares, cross = stop - first, 0.0, 0.0, 0.0, 0.0
     lowest_liked, highest_disliked = math.inf, -math.inf
-    for entry in range(first, stop):
-        score, mean = float(scores[np.uintp(entry)]), means[np.uintp(entry - first)]
+    for at in range(len(own)):
+        score, mean = np.float64(own[at]), means[at]
         total, mean_total = total + score, mean_total + mean
         squares, cross = squares + score * score, cross + score * mean
-        side = liking[np.uintp(entry)]
-        lowest_liked = min(lowest_liked, score if side == LIKED else math.inf)
-        highest_disliked = max(highest_disliked, score if side == DISLIKED else -math.inf)
+        lowest_liked = min(lowest_liked, score if sides[at] == LIKED else math.inf)
+        highest_disliked = max(highest_disliked, score if sides[at] == DISLIKED else -math.inf)
 
     # Stretch the scores about the bar, with the leniency integrated out. That would change which
     # scores are near each other, and so it is not for voters where ties count.
@@ -63,8 +68,8 @@ def move_scores(
     low = max(-reach - leniency, -stretch * lowest_liked)
     high = min(reach - leniency, -stretch * highest_disliked)
     shift = low + (high - low) * rng.random()
-    for entry in range(first, stop):
-        scores[np.uintp(entry)] = stretch * scores[np.uintp(entry)] + shift
+    for at in range(len(own)):
+        own[at] = stretch * own[at] + shift
     return leniency + shift
 
 
@@ -76,36 +81,37 @@ def _redraw_scores(
     stop: int,
     means: Floats,
     leniency: float,
+    reaches: Floats,
+    picks: Floats,
     scores: Floats,
     rng: np.random.Generator,
 ) -> None:
-    """Move each score between its neighbours above and below.
+    """Move each score between its neighbours above and below, and within reach of its mean.
 
     One slice-sampling step leaves a truncated normal invariant with no rejection, logarithm or
     quantile function, however narrow the interval is or far out in a tail.
     """
     orders, liking, votes = evidence
-    begin, end, ceiling = first, _tier_end(orders, first, stop), math.inf
+    unbounded, lifted = np.float32(np.inf), np.float32(leniency)
+    begin, end, ceiling = first, _tier_end(orders, first, stop), unbounded
     while begin < stop:
-        next_end, floor, lowest = _tier_end(orders, end, stop), -math.inf, math.inf
+        next_end, floor, lowest = _tier_end(orders, end, stop), -unbounded, unbounded
         in_tier = orders.tier[begin] != NO_TIER
         if in_tier:
             for below in range(end, next_end):
                 floor = max(floor, scores[np.uintp(below)])
         for entry in range(begin, end):
-            at = np.uintp(entry)
-            mean, side = means[np.uintp(entry - first)] + leniency, np.uintp(liking[at] - DISLIKED)
-            reach = math.sqrt((scores[at] - mean) ** 2 + 2 * rng.standard_exponential())
-            low = max(max(floor, _FLOORS[side]), mean - reach)
-            high = min(min(ceiling, _CEILINGS[side]), mean + reach)
+            at, own = np.uintp(entry), np.uintp(entry - first)
+            mean, side = means[own] + lifted, np.uintp(liking[at] - DISLIKED)
+            low = max(max(floor, _FLOORS[side]), mean - reaches[own])
+            high = min(min(ceiling, _CEILINGS[side]), mean + reaches[own])
             if len(orders.link):
                 low, high = _within_links(orders, entry, scores, low, high)
+            score = low + (high - low) * picks[own]
             if len(votes.rival):
-                scores[at] = _under_votes(votes, odds, entry, scores, low, high, rng)
-            else:
-                scores[at] = low + (high - low) * rng.random()
-            lowest = min(lowest, scores[at])
-        begin, end, ceiling = end, next_end, lowest if in_tier else math.inf
+                score = np.float32(_under_votes(votes, odds, entry, scores, low, high, rng))
+            scores[at], lowest = score, min(lowest, score)
+        begin, end, ceiling = end, next_end, lowest if in_tier else unbounded
 
 
 @inlined
