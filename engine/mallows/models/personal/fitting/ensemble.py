@@ -1,6 +1,7 @@
 """All the chains of a fit, swept in step: every shard of every chain, and then their items."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,9 +15,18 @@ from mallows.numerics.arrays import Floats
 from mallows.numerics.runtime import Runtime
 from mallows.numerics.shards import Shards
 
+
+class Schedule(NamedTuple):
+    warm_up: int
+    first_check: int
+    discarded: float
+    """The least share of a run that is left out, however long it grows."""
+
+
+COLD, COLD_AND_LARGE, WARM = Schedule(50, 150, 1 / 3), Schedule(30, 90, 1 / 3), Schedule(5, 35, 0.1)
 STANDARD = Standard(max_rhat=1.05, min_ess=100, min_tail_ess=50, share=0.95)
-COLD_WARM_UP, WARM_WARM_UP = 50, 10
-"""The first check comes at three times as many sweeps, and the first third is always left out."""
+LARGE = 2_000_000
+"""Entries, above which it pays to check sooner."""
 GROWTH = 1.25
 MOST_SWEEPS = 3000
 SWEEPS_PER_ROUND = 10
@@ -44,18 +54,19 @@ class Ensemble:
         self.iteration = 0
         self._shards, self._sides, self._regressors = shards, sides, regressors
         self._probes, self._records, self._clock = probes, records, clock
-        self._usual_warm_up = COLD_WARM_UP if sides[0].is_cold else WARM_WARM_UP
+        cold = COLD_AND_LARGE if entries > LARGE else COLD
+        self._schedule = cold if sides[0].is_cold else WARM
         work = entries + 100 * len(regressors.item_features)  # a round holds each draw's moments
         self._round = min(max(WORK_PER_ROUND // work, 1), SWEEPS_PER_ROUND)
 
     def warm_up(self, iterations: int | None, runtime: Runtime) -> None:
-        length = self._usual_warm_up if iterations is None else iterations
+        length = self._schedule.warm_up if iterations is None else iterations
         while self.iteration < length and self._clock.used < 0.5:
             runtime.report("warm-up", self.iteration / length)
             self._sweep(recorded=False)
 
     def next_check(self, verdict: Verdict | None) -> int:
-        return 3 * self._usual_warm_up if verdict is None else int(GROWTH * self.iteration) + 1
+        return self._schedule.first_check if verdict is None else int(GROWTH * self.iteration) + 1
 
     def advance(self, stop: int) -> None:
         start = self.iteration
@@ -66,8 +77,10 @@ class Ensemble:
         self._records.add(start, pooled, np.array([[row for _, row in chain] for chain in chains]))
 
     def judge(self, last: bool) -> Verdict:
-        self._records.discard_before(self.iteration // 3)
-        return Verdict.of(STANDARD, [self._records.series()[..., :PROBES]], self._shards.local)
+        self._records.discard_before(int(self._schedule.discarded * self.iteration))
+        probes = self._records.series()[..., :PROBES]
+        distinct = np.unique(np.abs(probes[0, -1]), return_index=True)[1]  # small data repeat them
+        return Verdict.of(STANDARD, [probes[..., distinct]], self._shards.local)
 
     def remedy(self) -> str:
         return "Fewer factors, or a higher min_item_ratings, leave the chains less to agree on."

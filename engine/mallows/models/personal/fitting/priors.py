@@ -12,6 +12,7 @@ where the data are noise.
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.linalg import lapack
 
 from mallows.models.personal.fitting.regression import REBOUND
 from mallows.numerics.arrays import Floats
@@ -46,7 +47,7 @@ class RowSums(NamedTuple):
 
 
 def spread_scales(size: int) -> Floats:
-    return np.append(np.full(size - 1, FACTOR_SCALE), BIAS_SCALE)
+    return np.array([FACTOR_SCALE] * (size - 1) + [BIAS_SCALE])
 
 
 def redraw_prior(prior: Prior, gram: Floats, sums: RowSums, rng: np.random.Generator) -> Prior:
@@ -58,11 +59,20 @@ def redraw_prior(prior: Prior, gram: Floats, sums: RowSums, rng: np.random.Gener
     gram = gram + np.diag(ridge)
     misfit = sums.squares + np.einsum("fk,fk->k", before, gram @ before - 2 * sums.by_feature)
     # The likelihood proposes a precision, and the prior of the spread accepts it or not.
-    tried = rng.standard_gamma((sums.rows + features - 1) / 2, size) / (misfit.clip(1e-12) / 2)
+    tried = rng.standard_gamma((sums.rows + features - 1) / 2, size) / (
+        np.maximum(misfit, 1e-12) / 2
+    )
     cost = (1 / tried - 1 / prior.precision) / (2 * spread_scales(size) ** 2)
     accepted = (cost < rng.standard_exponential(size)) & (tried < LEAST_SPREAD**-2)
     precision = np.where(accepted, tried, prior.precision)
-    root = np.linalg.inv(np.linalg.cholesky(gram))
-    noise = rng.standard_normal(before.shape) * np.sqrt((1 - REBOUND**2) / precision)
-    beyond = root.T @ ((1 + REBOUND) * root @ sums.by_feature + noise)
-    return Prior(beyond - REBOUND * before, precision)
+    return Prior(rebound(before, gram, sums.by_feature, precision**-0.5, rng), precision)
+
+
+def rebound(
+    before: Floats, gram: Floats, target: Floats, spread: Floats | float, rng: np.random.Generator
+) -> Floats:
+    """An over-relaxed step of each column in N(gram⁻¹ · target, spread² · gram⁻¹)."""
+    root = lapack.dpotrf(gram, lower=True)[0]
+    noise = root @ rng.standard_normal(before.shape) * (spread * (1 - REBOUND**2) ** 0.5)
+    beyond: Floats = lapack.dpotrs(root, (1 + REBOUND) * target + noise, lower=True)[0]
+    return beyond - REBOUND * before

@@ -25,7 +25,7 @@ from mallows.numerics.compiling import hot_kernel
 from mallows.numerics.runtime import one_blas_thread
 from mallows.numerics.vectors import LANES
 
-SETTLING_SWEEPS = 10
+SETTLING_SWEEPS = 6
 
 
 class Given(NamedTuple):
@@ -72,8 +72,9 @@ class _Scratch(NamedTuple):
     seen: Floats
     means: Floats
     gram: Floats
+    system: Floats
     noise: Noise
-    """For `LANES` users."""
+    """With `system`, for `LANES` users."""
 
 
 class Shard:
@@ -82,6 +83,7 @@ class Shard:
     def __init__(self, preferences: Preferences, features: Floats, probed: Ints, seed: int) -> None:
         self.evidence = evidence_of(preferences, np.random.default_rng(seed))
         self.chains: dict[int, Users] = {}
+        self._scratches: dict[int, _Scratch] = {}
         self._features, self._probed, self._seed = features, probed, seed
         orders, shape = self.evidence.orders, (preferences.n_users, preferences.n_items)
         entries = np.arange(len(orders.item), dtype=np.uint32)
@@ -91,15 +93,12 @@ class Shard:
         self._by_item = _ByItem(
             table.indptr.astype(np.int64), table.indices.astype(np.uint32), place
         )
-        self._largest_block = int(np.diff(orders.start[::LANES], append=orders.start[-1]).max())
-        self._longest = int(max(np.diff(orders.start).max(), np.diff(table.indptr).max()))
 
     def sweep(self, given: Given) -> Sums:
-        size, width = len(given.tastes.precision), given.design.shape[1]
-        seen, means = padded_rows(self._longest, width), np.empty(self._longest, np.float32)
-        scratch = _Scratch(
-            seen, means, padded_rows(width, width), Noise.room_for(self._largest_block)
-        )
+        size = len(given.tastes.precision)
+        if given.chain not in self._scratches:
+            self._scratches[given.chain] = self._new_scratch(size, given.design.shape[1])
+        scratch = self._scratches[given.chain]
         with one_blas_thread():
             scores, rows, _ = self._move(given, scratch)
             systems = empty_systems(len(given.design), size)
@@ -110,6 +109,13 @@ class Shard:
                 systems, RowSums.of(self._features, rows, size), outcomes, rows[self._probed]
             )
 
+    def _new_scratch(self, size: int, width: int) -> _Scratch:
+        starts = self.evidence.orders.start
+        longest = max(np.diff(starts).max(), np.diff(self._by_item.start).max())
+        noise = Noise.room_for(np.diff(starts[::LANES], append=starts[-1]).max())
+        seen, means = padded_rows(longest, width), np.empty(longest, np.float32)
+        return _Scratch(seen, means, padded_rows(width, width), empty_systems(1, size)[0], noise)
+
     def _move(self, given: Given, scratch: _Scratch) -> Users:
         means, precision = given.tastes.means(self._features), given.tastes.precision
         sweeps = 1
@@ -117,11 +123,11 @@ class Shard:
             # In a warm start, or after a worker was lost, the users first catch up with the items.
             self.chains[given.chain] = self._start(given.chain, means, precision)
             sweeps += 0 if given.is_cold else SETTLING_SWEEPS
-        users, system = self.chains[given.chain], empty_systems(1, len(precision))[0]
+        users = self.chains[given.chain]
         prior = means, precision.astype(np.float32)
         odds = given.rates.log_odds()
         for _ in range(sweeps):
-            _move_users(self.evidence, odds, given.design, *prior, scratch, system, *users)
+            _move_users(self.evidence, odds, given.design, *prior, scratch, *users)
         return users
 
     def _start(self, chain: int, means: Floats, precision: Floats) -> Users:
@@ -138,12 +144,11 @@ def _move_users(
     prior_means: Floats,
     precision: Floats,
     scratch: _Scratch,
-    system: Floats,
     scores: Floats,
     rows: Floats,
     rng: np.random.Generator,
 ) -> None:
-    (seen, means, gram, noise), orders, bias = scratch, evidence.orders, len(precision) - 1
+    (seen, means, gram, system, noise), orders, bias = scratch, evidence.orders, len(precision) - 1
     for top in range(0, len(rows), LANES):
         end = min(top + LANES, len(rows))
         refill(noise, orders.start[end] - orders.start[top], rng)
@@ -174,7 +179,7 @@ def _add_up_items(
     scratch: _Scratch,
     systems: Floats,
 ) -> None:
-    seen, _, gram, _ = scratch
+    seen, gram = scratch.seen, scratch.gram
     for entry in range(len(scores)):  # scattered writes wait less for memory than gathered reads
         reordered[by_item.place[entry]] = scores[entry]
     for item in range(len(by_item.start) - 1):
