@@ -10,6 +10,7 @@ from mallows.models.chains import without_order
 from mallows.models.interface import Cluster, Diagnostics, Estimate, UserPosterior, WarmStart
 from mallows.models.personal.answers.posterior import PinnedRanking, ScoreRanking
 from mallows.models.personal.answers.scores import Scores
+from mallows.models.personal.answers.tiles import Tiles
 from mallows.models.personal.answers.user import user_scores
 from mallows.models.personal.fitting.ensemble import TRACES
 from mallows.models.personal.fitting.moments import taste_rank
@@ -27,7 +28,14 @@ class PersonalModel:
     learns_from_choices: ClassVar[bool] = True
 
     def __init__(self, summary: Summary, traces: Floats, last: LastState | None = None) -> None:
-        self._summary = summary._replace(loadings=padded_copy(summary.loadings))
+        self._arrays: dict[str, Array] = {
+            **summary._asdict(),
+            "traces": traces,
+            **(last._asdict() if last else {}),
+        }
+        loadings, noise = padded_copy(summary.loadings), summary.noise.astype(np.float32)
+        self._summary = summary._replace(loadings=loadings, noise=noise)
+        self._tiles = Tiles.of(self._summary)
         self._traces, self._last = traces, last
         self.mistake_rate: Estimate | None = None
         if (rates := self.traces().get("mistake_rate")) is not None:
@@ -68,22 +76,23 @@ class PersonalModel:
         if "assessors" in arrays:
             summary = conceal(summary, arrays["assessors"])
         last = [arrays[name] for name in LastState._fields if name in arrays]
-        return cls(summary, arrays["traces"], LastState(*last) if last else None)
+        model = cls(summary, arrays["traces"], LastState(*last) if last else None)
+        model._arrays = dict(arrays)
+        return model
 
     def arrays(self) -> dict[str, Array]:
-        last = self._last._asdict() if self._last else {}
-        return {**self._summary._asdict(), "traces": self._traces, **last}
+        return dict(self._arrays)
 
     def traces(self) -> dict[str, Floats]:
         return dict(zip((*TRACES, "mistake_rate"), np.moveaxis(self._traces, -1, 0), strict=False))
 
     def clusters(self) -> list[Cluster]:
         """One: the consensus of the average user."""
-        scores = Scores.of_consensus(self._summary)
+        scores = Scores.of_consensus(self._summary, self._tiles)
         return [Cluster(1.0, ScoreRanking(scores, np.ones(scores.n_items, np.bool_)))]
 
     def user(self, preferences: Preferences) -> UserPosterior:
-        scores = user_scores(self._summary, preferences)
+        scores = user_scores(self._summary, self._tiles, preferences)
         if preferences.has_known_ranks[0]:
             return PinnedRanking(scores, preferences.item, preferences.rank)
         return ScoreRanking(scores, np.ones(preferences.n_items, np.bool_))

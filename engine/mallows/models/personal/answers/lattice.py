@@ -4,8 +4,11 @@ Normal scores are dropped on a lattice by mean and standard deviation, and each 
 is blurred once. That costs O(n), where summing n distribution functions at each level would not.
 """
 
+import math
+
 import numpy as np
-from scipy import fft
+from numpy import fft
+from scipy.fft import next_fast_len
 
 from mallows.models.personal.answers.scores import Scores
 from mallows.numerics.arrays import Bools, Floats, Ints
@@ -14,6 +17,7 @@ from mallows.numerics.compiling import hot_kernel
 STEPS_PER_SD = 12
 MOST_LEVELS = 4096
 SD_RATIO = 1.1
+MANY_ITEMS = 2000
 REACH = 7
 """Standard deviations of room at either end, so that no blur comes round to the other."""
 
@@ -22,18 +26,24 @@ class Lattice:
     """A mass says how many items are expected at each level."""
 
     def __init__(self, scores: Scores) -> None:
-        self.mean, self.spread = scores.taste.scores(np.arange(scores.n_items))
-        narrowest, widest = float(self.spread.min()), float(self.spread.max())
-        lowest = float(scores.drawn.min(initial=self.mean.min())) - REACH * widest
-        highest = float(scores.drawn.max(initial=self.mean.max())) + REACH * widest
-        self._step = max(narrowest / STEPS_PER_SD, (highest - lowest) / MOST_LEVELS)
-        count = fft.next_fast_len(int((highest - lowest) / self._step) + 3, real=True)
+        self._taste, self._exact = scores.taste, np.zeros((2, 0))
+        means, variances = scores.taste.rough_scores()
+        self._narrowest, widest = math.sqrt(variances.min()), math.sqrt(variances.max())
+        lowest = float(scores.drawn.min(initial=means.min())) - REACH * widest
+        highest = float(scores.drawn.max(initial=means.max())) + REACH * widest
+        self._step = max(self._narrowest / STEPS_PER_SD, (highest - lowest) / MOST_LEVELS)
+        count = next_fast_len(int((highest - lowest) / self._step) + 3, real=True)
         self.levels = lowest + self._step * np.arange(-1, count - 1)
-        self._rows = np.log(self.spread / narrowest) / float(np.log(SD_RATIO))
-        self._columns = self._positions(self.mean)
-        widths = narrowest / self._step * SD_RATIO ** np.arange(int(self._rows.max()) + 2)
+        self._rows, self._columns = self._row_of(variances), self._column_of(means)
+        widths = self._narrowest / self._step * SD_RATIO ** np.arange(int(self._rows.max()) + 2)
         self._blurs = np.exp(-2 * np.square(np.pi * np.outer(widths, fft.rfftfreq(count))))
         self._last: tuple[Bools, Floats] | None = None
+
+    def scores(self, items: Ints) -> Floats:
+        """These items' exact means and spreads. Who asks for many will ask again."""
+        if not self._exact.size and len(items) > MANY_ITEMS:
+            self._exact = self._taste.scores(np.arange(len(self._rows)))
+        return self._exact.take(items, axis=1) if self._exact.size else self._taste.scores(items)
 
     def normal_mass(self, marked: Bools) -> Floats:
         """Of the marked items. A list asks twice for the same ones, so the last answer is kept."""
@@ -42,19 +52,20 @@ class Lattice:
             table = np.zeros((len(self._blurs), len(self.levels)))
             _deposit(table, self._rows, self._columns, marked)
             spectrum = (fft.rfft(table) * self._blurs).sum(axis=0)
-            last = self._last = marked, fft.irfft(spectrum, len(self.levels)).clip(0)
+            last = self._last = marked, np.maximum(fft.irfft(spectrum, len(self.levels)), 0)
         return last[1]
 
     def drawn_mass(self, drawn: Floats) -> Floats:
         """Of a row of scores, on average."""
-        nearest = (self._positions(drawn.ravel()) + 0.5).astype(np.intp)
+        nearest = (self._column_of(drawn.ravel()) + 0.5).astype(np.intp)
         return np.bincount(nearest, minlength=len(self.levels)) / len(drawn)
 
     def expected_above(self, mass: Floats, items: Ints) -> Floats:
         """How much of the mass is expected above each item's normal score."""
         table = count_above(fft.irfft(fft.rfft(mass) * self._blurs, len(self.levels)))
-        down, row = np.modf(self._rows[items])
-        right, column = np.modf(self._columns[items])
+        means, spreads = self.scores(items)
+        down, row = np.modf(np.minimum(self._row_of(np.square(spreads)), len(table) - 1.001))
+        right, column = np.modf(self._column_of(means))
         corner = row.astype(np.intp) * len(self.levels) + column.astype(np.intp)
         upper, lower = (
             (1 - right) * table.take(at) + right * table.take(at + 1)
@@ -69,8 +80,12 @@ class Lattice:
         levels[places < 1], levels[places >= size] = np.inf, -np.inf
         return levels
 
-    def _positions(self, scores: Floats) -> Floats:
-        return (scores - float(self.levels[0])) / self._step
+    def _row_of(self, variances: Floats) -> Floats:
+        ratios = np.maximum(variances * self._narrowest**-2, 1)
+        return np.log(ratios, out=ratios) * (0.5 / math.log(SD_RATIO))
+
+    def _column_of(self, scores: Floats) -> Floats:
+        return (scores - float(self.levels[0])) * (1 / self._step)
 
 
 def count_above(mass: Floats) -> Floats:

@@ -71,12 +71,10 @@ class ManyRanks:
         self._scores, self._lattice, self._size = scores, lattice, int(np.count_nonzero(among))
         is_among = among[scores.drawn_items]
         self._drawn_items = scores.drawn_items[is_among]
-        self._is_drawn = np.zeros(len(among), np.bool_)
-        self._is_drawn[self._drawn_items] = True
-        self._mass = self._normal_mass = lattice.normal_mass(among & ~self._is_drawn)
-        stride = 1 + scores.drawn.size // MOST_COUNTED
-        self._drawn = scores.drawn[::stride].compress(is_among, axis=1)
+        self._mass = self._normal_mass = lattice.normal_mass(among & (scores.columns < 0))
         if len(self._drawn_items):
+            stride = 1 + scores.drawn.size // MOST_COUNTED
+            self._drawn = scores.drawn[::stride].compress(is_among, axis=1)
             self._mass = self._mass + lattice.drawn_mass(self._drawn)
         self._above = count_above(self._mass)
         self._counted: CountedRanks | None = None
@@ -84,22 +82,23 @@ class ManyRanks:
     def mean_rank(self, items: Ints) -> Floats:
         # An item is above its own level half of the time.
         means = (self._lattice.expected_above(self._mass, items) + 0.5).clip(1, self._size)
-        if (drawn := self._is_drawn[items]).any():
+        if (drawn := self._scores.columns[items] >= 0).any():
             means[drawn] = self._count().mean_rank(items[drawn])
         return means
 
     def log_at_most(self, items: Ints, places: Ints) -> Floats:
         levels = self._lattice.exceeded_by(places, self._above, self._size)
-        logs = log_exceedances(self._lattice.mean, self._lattice.spread, longs(items), levels)
-        if (drawn := self._is_drawn[items]).any():
+        means, spreads = self._lattice.scores(items)
+        logs = log_exceedances(means, spreads, levels)
+        if (drawn := self._scores.columns[items] >= 0).any():
             logs[drawn] = self._count().log_at_most(items[drawn], places)
         return logs
 
     def quantiles(self, items: Ints, shares: Floats) -> Ints:
-        mean, spread = self._lattice.mean[items, None], self._lattice.spread[items, None]
+        mean, spread = self._lattice.scores(items)[..., None]
         above = np.interp(mean - spread * ndtri(shares), self._lattice.levels, self._above)
         ranks: Ints = np.ceil(above).clip(1, self._size).astype(np.int64)
-        if (drawn := self._is_drawn[items]).any():
+        if (drawn := self._scores.columns[items] >= 0).any():
             ranks[drawn] = self._count().quantiles(items[drawn], shares)
         return ranks
 
@@ -118,7 +117,7 @@ class ManyRanks:
             table = np.sort((_places(drawn) + above.astype(np.int32)).T)
             if self._scores.is_sorted:  # this takes the Monte Carlo error out of their order
                 table.sort(axis=0)
-            self._counted = CountedRanks(self._drawn_items, table, len(self._is_drawn))
+            self._counted = CountedRanks(self._drawn_items, table, self._scores.n_items)
         return self._counted
 
 

@@ -6,11 +6,12 @@ import numpy as np
 from scipy.special import ndtr
 
 from mallows.models.personal.answers.taste import Taste
+from mallows.models.personal.answers.tiles import Tiles
 from mallows.models.personal.summary import Summary
 from mallows.numerics.arrays import Floats, Ints
 
 
-@dataclass(frozen=True)
+@dataclass
 class Scores:
     """Items that the user gave evidence of have draws, which obey it. The others are normal."""
 
@@ -27,14 +28,17 @@ class Scores:
     seed: int
 
     @classmethod
-    def of_consensus(cls, summary: Summary) -> "Scores":
-        average, width = (
-            np.eye(summary.means.shape[1], dtype=np.float32)[0],
-            summary.loadings.shape[1],
-        )
-        certain = np.zeros((width, width))
-        taste = Taste(summary._replace(noise=summary.consensus_sd), average, certain[0], certain)
+    def of_consensus(cls, summary: Summary, tiles: Tiles) -> "Scores":
+        average = np.eye(summary.means.shape[1], dtype=np.float32)[0]
+        certain = np.zeros(2 * summary.loadings.shape[1:])
+        summary = summary._replace(noise=summary.consensus_sd.astype(np.float32))
+        taste = Taste(summary, tiles, average, certain[0], certain)
         return cls(taste, certain[:1], np.zeros(0, int), np.zeros((1, 0)), np.zeros(1), True, 0)
+
+    def __post_init__(self) -> None:
+        self.columns = np.full(self.n_items, -1, np.int32)
+        """Each item's column in `drawn`, or -1."""
+        self.columns[self.drawn_items] = np.arange(len(self.drawn_items))
 
     @property
     def n_items(self) -> int:
@@ -43,9 +47,9 @@ class Scores:
     def p_like(self, items: Ints) -> Floats | None:
         if not self.taste.summary.has_bar:
             return None
-        chances, columns = self.taste.p_like(items), self._columns(items)
-        liked = self.drawn[:, columns[columns >= 0]] > self.bars[:, None]
-        chances[columns >= 0] = liked.mean(axis=0)
+        chances, columns = self.taste.p_like(items), self.columns[items]
+        if (is_drawn := columns >= 0).any():
+            chances[is_drawn] = np.mean(self.drawn[:, columns[is_drawn]] > self.bars[:, None], 0)
         return chances
 
     def above(self, first: int, second: int) -> float:
@@ -64,14 +68,8 @@ class Scores:
         self, items: Ints, draws: Ints | slice = slice(None)
     ) -> tuple[Floats, Floats]:
         """The items' means in each draw, and their standard deviations about those."""
-        summary, columns = self.taste.summary, self._columns(items)
+        summary, columns = self.taste.summary, self.columns[items]
         centres = np.einsum("dr,ir->di", self.deviations[draws], summary.loadings[items])
         centres += self.taste.scores(items)[0]
         centres[:, columns >= 0] = self.drawn[draws][:, columns[columns >= 0]]
         return centres, np.where(columns >= 0, 0, summary.noise[items])
-
-    def _columns(self, items: Ints) -> Ints:
-        """Each item's column in `drawn`, or -1."""
-        columns = np.full(self.n_items, -1, np.int32)
-        columns[self.drawn_items] = np.arange(len(self.drawn_items))
-        return columns[items]

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from mallows.models.personal.padded_rows import dot, padded_rows
+from mallows.models.personal.answers.tiles import Tiles
+from mallows.models.personal.padded_rows import dot
 from mallows.models.personal.summary import Summary
 from mallows.numerics.arrays import Floats, Ints
 from mallows.numerics.compiling import hot_kernel
@@ -16,6 +17,7 @@ class Taste(NamedTuple):
     """The user's row is z, then the leniency by which their bar is lower, then zero."""
 
     summary: Summary
+    tiles: Tiles
     features: Floats
     mean: Floats
     covariance: Floats
@@ -23,6 +25,13 @@ class Taste(NamedTuple):
     def scores(self, items: Ints) -> Floats:
         """A row of the means of these items' scores, and one of their standard deviations."""
         return self._moments(items, np.zeros(len(self.mean)))
+
+    def rough_scores(self) -> tuple[Floats, Floats]:
+        """Every item's mean and variance, closely enough to count the items above a level."""
+        moments = self.tiles.moments(self.features, self.mean[:-2], self.covariance.diagonal()[:-2])
+        means, variances = moments[:, : len(self.summary.noise)]
+        variances += np.square(self.summary.noise)
+        return means, variances
 
     def p_like(self, items: Ints) -> Floats:
         bar = bar_row(self.summary)
@@ -32,7 +41,7 @@ class Taste(NamedTuple):
 
     def _moments(self, items: Ints, origin: Floats) -> Floats:
         width, result = len(self.mean), np.empty((2, len(items)), np.float32)
-        table = padded_rows(width + 3, width)
+        table = np.empty((width + 3, width), np.float32)
         table[:width], table[width], table[width + 1] = self.covariance, self.mean, origin
         means, loadings, noise = self.summary[:3]
         _fill_moments(means, loadings, noise, self.features, table, longs(items), result)

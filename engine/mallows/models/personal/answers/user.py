@@ -3,11 +3,13 @@
 import zlib
 
 import numpy as np
+from scipy.linalg import lapack
 
 from mallows.data.preferences.table import Preferences
 from mallows.models.personal.answers.ranks import FEW_ITEMS
 from mallows.models.personal.answers.scores import Scores
 from mallows.models.personal.answers.taste import Taste, bar_row
+from mallows.models.personal.answers.tiles import Tiles
 from mallows.models.personal.features import history_features
 from mallows.models.personal.fitting.regression import REBOUND
 from mallows.models.personal.latent.evidence import (
@@ -19,7 +21,7 @@ from mallows.models.personal.latent.evidence import (
 from mallows.models.personal.latent.moves import move_scores
 from mallows.models.personal.latent.noise import Noise, refill
 from mallows.models.personal.latent.votes import VoteRates
-from mallows.models.personal.padded_rows import add_scaled, dot, padded_copy, padded_rows
+from mallows.models.personal.padded_rows import add_scaled, dot
 from mallows.models.personal.summary import Summary
 from mallows.numerics.arrays import Floats
 from mallows.numerics.compiling import hot_kernel
@@ -32,7 +34,7 @@ WORK_ON_PAIRS, MOST_THINNING = 20_000, 4
 """Comparisons and votes mix more slowly than tiers, so a draw takes up to so many sweeps."""
 
 
-def user_scores(summary: Summary, preferences: Preferences) -> Scores:
+def user_scores(summary: Summary, tiles: Tiles, preferences: Preferences) -> Scores:
     if not summary.has_bar:
         preferences = preferences._replace(liking=preferences.liking[:0])
     said = (
@@ -47,7 +49,7 @@ def user_scores(summary: Summary, preferences: Preferences) -> Scores:
     features = history_features(preferences.item, summary.projection, summary.offset)
     variances = np.ones(summary.loadings.shape[1])
     variances[-2:] = summary.bar_noise[0] ** 2 if summary.has_bar else 1, 0
-    prior = Taste(summary, features, 0 * variances, np.diag(variances))
+    prior = Taste(summary, tiles, features, 0 * variances, np.diag(variances))
     if not gives_evidence(preferences)[0]:
         deviations = rng.standard_normal((MOST_DRAWS, len(variances)))
         deviations -= deviations.mean(axis=0)
@@ -75,24 +77,24 @@ def _draw(
     bar_mean = summary.bar_means @ features if summary.has_bar else 0
     design = summary.loadings.take(items, axis=0) - bar
     design[:, -1] = np.einsum("if,f->i", summary.means.take(items, axis=0), features) - bar_mean
-    known = design[:, :-1].astype(np.float64)
-    precision = 1 / np.diag(prior.covariance)[:-1]
+    precision = 1 / prior.covariance.diagonal()[:-1]
     if len(summary.doubt):
         # The loadings are uncertain, and were fitted in part to this very user. As in a mean-field
         # update, their variance shrinks the taste; else a long history is overconfident.
         precision[:-1] += summary.doubt[items].sum()
-    covariance = np.zeros_like(prior.covariance)
-    covariance[:-1, :-1] = np.linalg.inv(known.T @ known + np.diag(precision))
-    steps = padded_copy(np.linalg.cholesky(covariance[:-1, :-1]).T * np.sqrt(1 - REBOUND**2))
+    known, root = design[:, :-1].astype(np.float64), np.zeros((len(bar), len(bar)), np.float32)
+    factor = lapack.dpotrf(known.T @ known + np.diag(precision), lower=True)[0]
+    root[:-1, :-1] = lapack.dtrtri(factor, lower=True)[0]
+    covariance = root.T @ root
 
     draws = min(max(WORK // len(items), FEWEST_DRAWS), MOST_DRAWS)
     draws = DRAWS_OF_FEW_ITEMS if len(summary.noise) <= FEW_ITEMS else draws
     thinning = min(max(WORK_ON_PAIRS // (draws * pairs), 1), MOST_THINNING) if pairs else 1
-    centres, rows = padded_rows(draws, len(bar)), padded_rows(draws, len(bar))
+    centres, rows = np.zeros((2, draws, len(bar)), np.float32)
     drawn = np.empty((draws, len(items)), np.float32)
     said = evidence, VoteRates(*summary.vote_rates).log_odds(), starting_scores(evidence, rng)
-    regression = design, padded_copy(covariance), steps, float(precision[-1])
-    scratch = padded_rows(2, len(bar)), np.empty(len(items), np.float32), Noise.room_for(len(items))
+    regression = design, covariance, root * (1 - REBOUND**2) ** 0.5, float(precision[-1])
+    scratch = np.zeros_like(root[:2]), np.empty(len(items), np.float32), Noise.room_for(len(items))
     _run_chain(*said, *regression, *scratch, thinning, centres, rows, drawn, rng)
 
     # Given y the row is normal. Averaging those normals leaves far less error than its draws have.
@@ -100,7 +102,7 @@ def _draw(
     covariance += (centres - mean).T @ (centres - mean) / draws
     bars = rows @ bar + bar_mean
     drawn += bars[:, None]
-    return Taste(summary, features, mean, covariance), rows, drawn, bars
+    return prior._replace(mean=mean, covariance=covariance), rows, drawn, bars
 
 
 @hot_kernel

@@ -30,13 +30,19 @@ def gives_order(preferences: Preferences) -> Bools:
     ordered = (preferences.tier_counts > 1) | (preferences.edge_counts > 0)
     if len(preferences.vote):
         ordered |= np.diff(preferences.vote_start) > 0
-    return ordered | (spelled_out_sizes(preferences) > preferences.sizes)
+    return (
+        ordered if ordered.all() else ordered | (spelled_out_sizes(preferences) > preferences.sizes)
+    )
 
 
 def gives_evidence(preferences: Preferences) -> Bools:
     """Which users put some item above or below another, or their bar."""
     ordered = gives_order(preferences)
-    return ordered | (_sums(preferences.liking != 0, preferences.start) > 0)
+    return (
+        ordered
+        if ordered.all()
+        else ordered | (_sums(preferences.liking != 0, preferences.start) > 0)
+    )
 
 
 def evidence_of(preferences: Preferences, rng: np.random.Generator) -> Evidence:
@@ -49,7 +55,7 @@ def evidence_of(preferences: Preferences, rng: np.random.Generator) -> Evidence:
 def starting_scores(evidence: Evidence, rng: np.random.Generator) -> Floats:
     """The normal scores of a random order that obeys each user, with the bar where it belongs."""
     orders, liking, _ = evidence
-    quantiles, sizes = random_quantiles(orders, rng), np.diff(orders.start)
+    quantiles, sizes = random_quantiles(orders, rng), orders.start[1:] - orders.start[:-1]
     bars = ndtri(0.5 - _sums(liking, orders.start) / (2 * sizes + 2))
     scores: Floats = ndtri(quantiles, dtype=np.float32)
     scores -= bars.astype(np.float32).repeat(sizes)
@@ -62,5 +68,5 @@ def starting_scores(evidence: Evidence, rng: np.random.Generator) -> Floats:
 def _sums(values: Ints | Bools, start: Ints) -> Ints:
     """Each user's sum of the entries' values, of which there may be none."""
     running = np.zeros(start[-1] + 1, np.int32)
-    np.cumsum(values, dtype=np.int32, out=running[1 : len(values) + 1])
+    values.cumsum(dtype=np.int32, out=running[1 : len(values) + 1])
     return running[start[1:]] - running[start[:-1]]

@@ -31,6 +31,9 @@ class Votes(NamedTuple):
     """This entry's WINS, LOSSES and TIES."""
 
 
+_NO_VOTES = Votes(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros((0, 3), np.int32))
+
+
 class VoteRates(NamedTuple):
     mistake: float = 0.1
     near_tie: float = 0.5
@@ -44,10 +47,12 @@ class VoteRates(NamedTuple):
 
 
 def votes_of(preferences: Preferences) -> Votes:
+    if not len(preferences.vote):
+        return _NO_VOTES
     first, second = vote_entries(preferences).T
     here = np.concatenate((first, second))
     by_entry = np.argsort(here, kind="stable")
-    bounds = np.arange(len(preferences.item) + 1 if len(here) else 0)
+    bounds = np.arange(len(preferences.item) + 1)
     outcomes = np.vstack((preferences.vote[:, 2:], preferences.vote[:, [3, 2, 4]]))
     return Votes(
         np.searchsorted(here[by_entry], bounds),
