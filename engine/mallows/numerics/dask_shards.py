@@ -87,7 +87,7 @@ class DaskShards(Generic[Shard]):
             try:
                 wait(futures, SECONDS_BETWEEN_LOOKS)
                 if all(future.done() for future in futures):
-                    return self._client.sync(self._fetch, futures)  # type: ignore[no-any-return]
+                    return list(self._client.gather(futures, direct=True))
             except (CancelledError, KilledWorker):
                 break
             except TimeoutError:
@@ -95,12 +95,12 @@ class DaskShards(Generic[Shard]):
                     break
         return None
 
-    async def _fetch(self, futures: list[Any]) -> Any:
-        return await self._client.gather(futures, asynchronous=True)
-
     def _settle(self, shard: int) -> None:
         """Build the shard on the worker that has the fewest for each of its threads."""
-        self._client.wait_for_workers(1, timeout=SECONDS_WITHOUT_WORKERS)
+        try:
+            self._client.wait_for_workers(1, timeout=SECONDS_WITHOUT_WORKERS)
+        except TimeoutError:
+            raise TimeoutError(f"Dask had no workers for {SECONDS_WITHOUT_WORKERS} s") from None
         threads, load = self._client.nthreads(), Counter(h.worker for h in self._homes.values())
         if not threads:
             return

@@ -1,26 +1,19 @@
 import numpy as np
 import pytest
 
-from benchmarks.data_sets import long_tailed
-from mallows.data.preferences.combine import combine
-from mallows.data.statements import Statements
+from benchmarks import honesty
 from mallows.errors import TooLargeError
+from mallows.models.interface import WarmStart
 from mallows.models.personal import PersonalModel
 from mallows.models.personal.fitting import ensemble, records, sampling
 from mallows.models.personal.fitting.moments import moments_of_draw, pool
 from mallows.models.personal.fitting.priors import Prior
 from mallows.numerics.runtime import Runtime
-from mallows.options import FitOptions
+from tests.helpers.personal import fit, preferences_of, rater
 
 
-@pytest.fixture(scope="module")
-def ratings():
-    frame = long_tailed(users=150, items=70, count=3000)
-    return combine(Statements.from_labels((*frame.to_numpy().T, None))).preferences()
-
-
-def fit(preferences, runtime=None, **options):
-    return PersonalModel.fit(preferences, FitOptions(**options), runtime or Runtime())
+def mean_ranks(model, user):
+    return model.user(user).mean_rank_of(np.arange(user.n_items))
 
 
 def test_a_fit_converges_and_two_seeds_agree(ratings):
@@ -31,9 +24,51 @@ def test_a_fit_converges_and_two_seeds_agree(ratings):
     assert (diagnostics.converged, diagnostics.stopped_by) == (True, "convergence")
     stages, shares = zip(*reports, strict=True)
     assert set(stages) == {"features", "warm-up", "sampling"}
-    assert list(shares) == sorted(shares) and 0 < shares[-1] <= 1
+    assert list(shares) == sorted(shares) and 0.5 <= shares[-1] <= 1
     user = ratings.select(np.array([3]))
-    assert np.abs(first.user(user).mean_rank - second.user(user).mean_rank).mean() < 1
+    assert np.abs(mean_ranks(first, user) - mean_ranks(second, user)).mean() < 1
+
+
+def test_a_warm_start_is_shorter_and_agrees_though_items_came_and_moved(ratings):
+    cold, first = fit(ratings)
+    shifted = ratings._replace(n_items=73, item=ratings.item + 3)
+    start = WarmStart(PersonalModel.from_arrays(cold.arrays()), np.arange(-3, 70).clip(-1))
+    warm, second = fit(shifted, start=start)
+
+    assert second.converged and second.iterations < first.iterations
+    user, items = np.array([3]), np.arange(70)
+    liked = warm.user(shifted.select(user)).p_like(items + 3)
+    assert np.abs(liked - cold.user(ratings.select(user)).p_like(items)).mean() < 0.03
+
+
+def test_a_warm_start_that_does_not_suit_is_a_cold_one(ratings):
+    cold, _ = fit(ratings, iterations=10, chains=2)
+    for index, chains in (np.full(70, -1), 2), (np.arange(70), 3):
+        model, _ = fit(ratings, start=WarmStart(cold, index), iterations=10, chains=chains)
+        np.testing.assert_equal(model.arrays()["last_items"][:2], cold.arrays()["last_items"])
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        {"ratings": ([0, 0, 1], [0, 1, 2], [5, 5, 5], None)},
+        {"events": ([0] * 3, [0, 1, 2], None, None)},
+    ],
+    ids=["likes", "events"],
+)
+def test_nothing_is_sampled_where_the_data_hold_no_order(said):
+    model, diagnostics = fit(preferences_of(**said))
+    assert (diagnostics.converged, diagnostics.stopped_by) == (False, "no_order")
+    posterior = model.user(rater({0: 5}, 3))
+    assert posterior.p_like(np.arange(3)) is None
+    assert posterior.above(0, 1) == 0.5
+
+
+@pytest.mark.parametrize(("rated", "signal"), [(5, 0), (20, 1)])
+def test_probabilities_are_honest_on_sparse_data(rated, signal):
+    stated, true, covered = honesty.check(rated, signal, seed=0, size=400, users=150)
+    assert 1 / 1.3 < stated / true < 1.3
+    assert covered == pytest.approx(0.9, abs=0.04)
 
 
 def test_a_fixed_run_keeps_what_follows_its_burn_in_and_admits_to_being_short(ratings):
@@ -51,17 +86,17 @@ def test_a_long_run_thins_its_traces(ratings, monkeypatch):
 
 def test_a_run_that_never_converges_ends_and_drops_its_first_third(ratings, monkeypatch):
     monkeypatch.setattr(ensemble, "STANDARD", ensemble.STANDARD._replace(min_ess=10**6))
-    monkeypatch.setattr(sampling, "MOST_SWEEPS", 300)
+    monkeypatch.setattr(sampling, "MOST_SWEEPS", 240)
     model, diagnostics = fit(ratings, chains=1)
     assert (diagnostics.converged, diagnostics.stopped_by) == (False, "iterations")
-    assert 150 <= model.traces()["taste_spread"].shape[1] <= 200
+    assert 120 <= model.traces()["taste_spread"].shape[1] <= 160
 
 
 @pytest.mark.parametrize("iterations", [None, 10**9])
 def test_the_time_limit_still_gives_a_usable_fit(ratings, iterations):
     model, diagnostics = fit(ratings, max_seconds=1e-3, iterations=iterations)
     assert (diagnostics.converged, diagnostics.stopped_by) == (False, "max_seconds")
-    assert np.isfinite(model.user(ratings.select(np.array([0]))).mean_rank).all()
+    assert np.isfinite(mean_ranks(model, ratings.select(np.array([0])))).all()
 
 
 def test_a_fit_too_large_for_memory_is_refused(ratings):

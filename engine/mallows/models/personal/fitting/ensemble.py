@@ -101,4 +101,5 @@ class Ensemble:
         consensus, total = np.einsum("ik->k", moments.squares[:-1]) / len(side.rows)
         spreads = np.sqrt([consensus, max(total - consensus, 0)])
         gaps = self._probes.gaps(np.vstack([shard.probed for shard in sums]), side.rows, side.size)
+        gaps /= np.hypot(1, spreads[1])  # ranks depend on a gap only beside the scores' variation
         return moments, np.concatenate((gaps, spreads, side.rates), dtype=np.float32)
