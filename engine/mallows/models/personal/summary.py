@@ -23,7 +23,8 @@ class Summary(NamedTuple):
     consensus_sd: Floats
     projection: Floats
     offset: Floats
-    """With `projection`, it turns a history into x."""
+    lengths: Floats = _NOTHING
+    """With `projection` and `offset`, it turns a history into x. Empty in format 1."""
     doubt: Floats = _NOTHING
     """The variance of each of an item's loadings. Empty in format 1."""
     bar_means: Floats = _NOTHING

@@ -64,9 +64,9 @@ def test_nothing_is_sampled_where_the_data_hold_no_order(said):
     assert posterior.above(0, 1) == 0.5
 
 
-@pytest.mark.parametrize(("rated", "signal"), [(5, 0), (20, 1)])
-def test_probabilities_are_honest_on_sparse_data(rated, signal):
-    stated, true, covered = honesty.check(rated, signal, seed=0, size=400, users=150)
+@pytest.mark.parametrize(("rated", "signal", "size"), [(5, 0, 1000), (20, 1, 400)])
+def test_probabilities_are_honest_on_sparse_data(rated, signal, size):
+    stated, true, covered = honesty.check(rated, signal, seed=0, size=size, users=150)
     assert 1 / 1.3 < stated / true < 1.3
     assert covered == pytest.approx(0.9, abs=0.04)
 

@@ -26,7 +26,8 @@ class Lattice:
     """A mass says how many items are expected at each level."""
 
     def __init__(self, scores: Scores) -> None:
-        self._taste, self._exact = scores.taste, np.zeros((2, 0))
+        self._taste = scores.taste
+        self._exact: Floats = np.zeros((2, 0))
         means, variances = scores.taste.rough_scores()
         self._narrowest, widest = math.sqrt(variances.min()), math.sqrt(variances.max())
         lowest = float(scores.drawn.min(initial=means.min())) - REACH * widest
@@ -82,7 +83,8 @@ class Lattice:
 
     def _row_of(self, variances: Floats) -> Floats:
         ratios = np.maximum(variances * self._narrowest**-2, 1)
-        return np.log(ratios, out=ratios) * (0.5 / math.log(SD_RATIO))
+        rows: Floats = np.log(ratios, out=ratios) * (0.5 / math.log(SD_RATIO))
+        return rows
 
     def _column_of(self, scores: Floats) -> Floats:
         return (scores - float(self.levels[0])) * (1 / self._step)

@@ -26,10 +26,6 @@ class ScoreRanking:
             self._ranks = self._ranks_among(self._members)
         return self._ranks
 
-    @property
-    def mean_rank(self) -> Floats:
-        return self.mean_rank_of(np.arange(len(self._members)))
-
     def mean_rank_of(self, items: Ints) -> Floats:
         return self.ranks.mean_rank(items)
 
@@ -79,10 +75,6 @@ class PinnedRanking:
             drops = drops[middles.astype(int)]
         self._drops, counts = np.unique(drops, return_counts=True)
         self._drop_sizes = counts * len(ranks) / len(drops)
-
-    @property
-    def mean_rank(self) -> Floats:
-        return self.mean_rank_of(np.arange(len(self._known)))
 
     def mean_rank_of(self, items: Ints) -> Floats:
         means = self._known[items].astype(np.float64)

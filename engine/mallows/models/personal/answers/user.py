@@ -1,6 +1,7 @@
 """One user's taste z and scores y, drawn at request time by the moves that the fit uses."""
 
 import zlib
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -34,6 +35,18 @@ WORK_ON_PAIRS, MOST_THINNING = 20_000, 4
 """Comparisons and votes mix more slowly than tiers, so a draw takes up to so many sweeps."""
 
 
+class _Step(NamedTuple):
+    """The regression of a user's scores on their items' loadings, which no sweep changes."""
+
+    design: Floats
+    """The last column holds the scores' prior means."""
+    covariance: Floats
+    steps: Floats
+    """Its rows, weighted by standard normals, add up to the noise of an over-relaxed step."""
+    precision: float
+    """Of the leniency."""
+
+
 def user_scores(summary: Summary, tiles: Tiles, preferences: Preferences) -> Scores:
     if not summary.has_bar:
         preferences = preferences._replace(liking=preferences.liking[:0])
@@ -46,7 +59,9 @@ def user_scores(summary: Summary, tiles: Tiles, preferences: Preferences) -> Sco
     )
     seed = zlib.crc32(np.concatenate(said, axis=None, dtype="<i4").tobytes())
     rng = np.random.Generator(np.random.SFC64(seed))
-    features = history_features(preferences.item, summary.projection, summary.offset)
+    features = history_features(
+        preferences.item, summary.projection, summary.offset, summary.lengths
+    )
     variances = np.ones(summary.loadings.shape[1])
     variances[-2:] = summary.bar_noise[0] ** 2 if summary.has_bar else 1, 0
     prior = Taste(summary, tiles, features, 0 * variances, np.diag(variances))
@@ -92,10 +107,10 @@ def _draw(
     thinning = min(max(WORK_ON_PAIRS // (draws * pairs), 1), MOST_THINNING) if pairs else 1
     centres, rows = np.zeros((2, draws, len(bar)), np.float32)
     drawn = np.empty((draws, len(items)), np.float32)
-    said = evidence, VoteRates(*summary.vote_rates).log_odds(), starting_scores(evidence, rng)
-    regression = design, covariance, root * (1 - REBOUND**2) ** 0.5, float(precision[-1])
-    scratch = np.zeros_like(root[:2]), np.empty(len(items), np.float32), Noise.room_for(len(items))
-    _run_chain(*said, *regression, *scratch, thinning, centres, rows, drawn, rng)
+    odds, scores = VoteRates(*summary.vote_rates).log_odds(), starting_scores(evidence, rng)
+    step = _Step(design, covariance, root * (1 - REBOUND**2) ** 0.5, float(precision[-1]))
+    scratch = np.zeros_like(root[:2]), np.empty_like(scores), Noise.room_for(len(items))
+    _run_chain(evidence, odds, scores, step, scratch, thinning, centres, rows, drawn, rng)
 
     # Given y the row is normal. Averaging those normals leaves far less error than its draws have.
     mean = centres.mean(axis=0)
@@ -110,13 +125,8 @@ def _run_chain(
     evidence: Evidence,
     odds: Floats,
     scores: Floats,
-    design: Floats,
-    covariance: Floats,
-    steps: Floats,
-    precision: float,
-    state: Floats,
-    means: Floats,
-    noise: Noise,
+    step: _Step,
+    scratch: tuple[Floats, Floats, Noise],
     thinning: int,
     centres: Floats,
     rows: Floats,
@@ -127,6 +137,7 @@ def _run_chain(
 
     `state` holds the user's row, and under it the vector b of its regression.
     """
+    (design, covariance, steps, precision), (state, means, noise) = step, scratch
     size, width = design.shape
     for sweep in range(-WARM_UP * thinning, len(rows) * thinning):
         draw = max(sweep, 0) // thinning
@@ -146,7 +157,7 @@ def _run_chain(
             drawn[draw, entry] = scores[entry]
         for unknown in range(width - 1):
             add_scaled(centres, draw, state[1, unknown], covariance, unknown)
-            add_scaled(state, 0, np.float32(rng.standard_normal()), steps, unknown)
-        add_scaled(state, 0, np.float32(1 + REBOUND), centres, draw)
+            add_scaled(state, 0, rng.standard_normal(), steps, unknown)
+        add_scaled(state, 0, 1 + REBOUND, centres, draw)
         for column in range(width - 1):
             rows[draw, column] = state[0, column]

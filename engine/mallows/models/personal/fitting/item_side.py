@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -61,7 +62,7 @@ class ItemSide:
 
     def update(self, regressors: Regressors, shards: Sequence[Sums]) -> None:
         features, item_gram, user_gram = regressors
-        users = RowSums(*map(sum, zip(*(shard.users for shard in shards), strict=True)))
+        users = reduce(RowSums.plus, (shard.users for shard in shards))
         self.tastes = redraw_prior(self.tastes, user_gram, users, self.rng)
         items = RowSums.of(features, self.rows, self.size)
         self.traits = redraw_prior(self.traits, item_gram, items, self.rng)

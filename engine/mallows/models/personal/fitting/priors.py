@@ -9,6 +9,7 @@ Both the spread of a column and the say of a feature may shrink to almost nothin
 where the data are noise.
 """
 
+from operator import add
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -44,6 +45,9 @@ class RowSums(NamedTuple):
     def of(cls, features: Floats, rows: Floats, size: int) -> Self:
         by_feature, squares = features.T @ rows, np.einsum("rk,rk->k", rows, rows)
         return cls(len(rows), by_feature[:, :size].astype(float), squares[:size].astype(float))
+
+    def plus(self, other: "RowSums") -> "RowSums":
+        return RowSums(*map(add, self, other))
 
 
 def spread_scales(size: int) -> Floats:

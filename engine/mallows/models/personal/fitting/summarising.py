@@ -24,6 +24,7 @@ def summarise(moments: Moments, features: Features, counts: Ints, rank: int, bar
         np.sqrt(of_consensus),
         features.projection,
         features.offset,
+        features.lengths,
         (of_item - of_consensus).clip(0) / rank,
         *((means[-1], loadings[-1], np.sqrt(own[-1:].clip(1e-4))) if bar else ()),
     )

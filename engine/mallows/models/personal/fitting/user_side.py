@@ -20,7 +20,7 @@ from mallows.models.personal.latent.moves import move_scores
 from mallows.models.personal.latent.noise import Noise, refill
 from mallows.models.personal.latent.votes import VoteRates, count_outcomes
 from mallows.models.personal.padded_rows import dot, padded_rows
-from mallows.numerics.arrays import Floats, Ints
+from mallows.numerics.arrays import Array, Floats, Ints
 from mallows.numerics.compiling import hot_kernel
 from mallows.numerics.runtime import one_blas_thread
 from mallows.numerics.vectors import LANES
@@ -61,8 +61,8 @@ class Users(NamedTuple):
 
 class _ByItem(NamedTuple):
     start: Ints
-    user: Ints
-    place: Ints
+    user: Array
+    place: Array
     """Where each entry comes in this order."""
 
 
@@ -124,10 +124,9 @@ class Shard:
             self.chains[given.chain] = self._start(given.chain, means, precision)
             sweeps += 0 if given.is_cold else SETTLING_SWEEPS
         users = self.chains[given.chain]
-        prior = means, precision.astype(np.float32)
-        odds = given.rates.log_odds()
+        odds, precision = given.rates.log_odds(), precision.astype(np.float32)
         for _ in range(sweeps):
-            _move_users(self.evidence, odds, given.design, *prior, scratch, *users)
+            _move_users(self.evidence, odds, given.design, means, precision, scratch, *users)
         return users
 
     def _start(self, chain: int, means: Floats, precision: Floats) -> Users:

@@ -5,6 +5,7 @@ place.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -67,7 +68,7 @@ def move_scores(
     reach = math.sqrt(leniency**2 + 2 * rng.standard_exponential() / precision)
     low = max(-reach - leniency, -stretch * lowest_liked)
     high = min(reach - leniency, -stretch * highest_disliked)
-    shift = low + (high - low) * rng.random()
+    shift: float = low + (high - low) * rng.random()
     for at in range(len(own)):
         own[at] = stretch * own[at] + shift
     return leniency + shift
@@ -92,7 +93,8 @@ def _redraw_scores(
     quantile function, however narrow the interval is or far out in a tail.
     """
     orders, liking, votes = evidence
-    unbounded, lifted = np.float32(np.inf), np.float32(leniency)
+    unbounded: Any = np.float32(np.inf)
+    lifted: Any = np.float32(leniency)
     begin, end, ceiling = first, _tier_end(orders, first, stop), unbounded
     while begin < stop:
         next_end, floor, lowest = _tier_end(orders, end, stop), -unbounded, unbounded

@@ -99,7 +99,8 @@ def count_outcomes(votes: Votes, scores: Floats) -> Ints:
     if not len(votes.rival):
         return np.zeros((2, 3), np.int64)
     gaps = scores.repeat(np.diff(votes.start)) - scores[votes.rival]
-    return np.stack(((gaps > 0) & (gaps < NEAR), gaps >= NEAR)) @ votes.outcomes.astype(np.int64)
+    near, far = (gaps > 0) & (gaps < NEAR), gaps >= NEAR
+    return np.array([near, far], np.int64) @ votes.outcomes
 
 
 def draw_rates(counts: Ints, rates: VoteRates, rng: np.random.Generator) -> VoteRates:
