@@ -103,8 +103,9 @@ def _draw(
     covariance = root.T @ root
 
     draws = min(max(WORK // len(items), FEWEST_DRAWS), MOST_DRAWS)
-    draws = DRAWS_OF_FEW_ITEMS if len(summary.noise) <= FEW_ITEMS else draws
     thinning = min(max(WORK_ON_PAIRS // (draws * pairs), 1), MOST_THINNING) if pairs else 1
+    if len(summary.noise) <= FEW_ITEMS:  # every rank is counted in the draws
+        draws, thinning = DRAWS_OF_FEW_ITEMS, MOST_THINNING
     centres, rows = np.zeros((2, draws, len(bar)), np.float32)
     drawn = np.empty((draws, len(items)), np.float32)
     odds, scores = VoteRates(*summary.vote_rates).log_odds(), starting_scores(evidence, rng)

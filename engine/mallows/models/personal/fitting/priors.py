@@ -21,7 +21,7 @@ from mallows.numerics.arrays import Floats
 FACTOR_SCALE, BIAS_SCALE = 0.4, 2.0
 LEAST_SPREAD = 1e-3
 """The priors of the spreads are cut here, so that float32 can hold the rows."""
-FIRST_RIDGE = 1.0
+FIRST_RIDGE = 30.0
 USUAL_RIDGE = 1000.0
 
 
