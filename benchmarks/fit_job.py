@@ -19,7 +19,7 @@ JOBS = {  # ratings, options, and the targets in seconds and MB
     "movielens-small": (movielens, {}, 10, None),
     "1m": (lambda: long_tailed(6_000, 4_000, 10**6), {}, 60, 1500),
     "100k-items": (lambda: long_tailed(20_000, 100_000, 10**6), {}, None, 6000),
-    "10m": (lambda: long_tailed(70_000, 10_000, 10**7), {}, 600, 6000),
+    "10m": (lambda: long_tailed(70_000, 10_000, 10**7), {}, 120, 2000),
 }
 
 

@@ -55,7 +55,7 @@ def preparation():
 
 def serving(name, ratings):
     fit = mallows.fit(ratings=ratings, iterations=None if name == "movie job" else 60)
-    fit.recommender.warm_up()
+    fit.recommender.preload()
     users = [fit.user(label) for label in fit.users[:: len(fit.users) // 20]]
     heaviest = fit.user(ratings.user.value_counts().idxmax())
     scattered = fit.items[:: len(fit.items) // 5]

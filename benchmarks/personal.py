@@ -1,0 +1,88 @@
+"""The personal model's targets, without a database: python -m benchmarks.personal
+
+Times are wall seconds of `PersonalModel.fit`, once compiled.
+"""
+
+import argparse
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import psutil
+
+from benchmarks.data_sets import long_tailed
+from benchmarks.faults.clusters import dask_cluster
+from benchmarks.reporting import print_table, verdict
+from mallows.models.interface import WarmStart
+from mallows.numerics.runtime import Runtime
+from tests.helpers.personal import fit, preferences_of
+
+FOUR = [0, 0, 1, 1], [0, 1, 1, 2], [5, 1, 4, 2], None
+
+
+def prepared(frame):
+    return preferences_of(ratings=(*frame.to_numpy().T, None), items=range(frame.item.max() + 1))
+
+
+def timed(*arguments, **options):
+    began = time.monotonic()
+    model, diagnostics = fit(*arguments, **options)
+    return time.monotonic() - began, model, diagnostics
+
+
+def run_of(seconds, diagnostics):
+    return f"{seconds:.1f} s, {diagnostics.iterations} sweeps, {diagnostics.stopped_by}"
+
+
+def four():
+    seconds = np.median([timed(preferences_of(ratings=FOUR), seed=seed)[0] for seed in range(5)])
+    return (
+        "Four ratings, median of five seeds",
+        f"{seconds:.2f} s",
+        f"≤ 1 s: {verdict(seconds <= 1)}",
+    )
+
+
+def light():
+    frame = long_tailed(60_000, 2000, 400_000)
+    frame = frame[frame.groupby("user").cumcount() <= frame.user % 2]
+    seconds, _, diagnostics = timed(prepared(frame[frame.user.isin(frame.user.unique()[:50_000])]))
+    met = verdict(seconds <= 20 and diagnostics.converged)
+    return "50,000 users, one or two ratings", run_of(seconds, diagnostics), f"≤ 20 s: {met}"
+
+
+def warm():
+    frame = long_tailed(6000, 4000, 1_010_000)
+    cold, model, first = timed(prepared(frame[: 10**6]))
+    seconds, _, second = timed(prepared(frame), start=WarmStart(model, np.arange(4000)))
+    runs = f"{run_of(seconds, second)}; cold {run_of(cold, first)}"
+    return "A refit after 1% more than a million", runs, f"≤ 1/3: {verdict(seconds <= cold / 3)}"
+
+
+def cores():
+    ratings, options = (
+        prepared(long_tailed(14_000, 4000, 2 * 10**6)),
+        {"chains": 1, "iterations": 150},
+    )
+    one, two = (timed(ratings, Runtime(ThreadPoolExecutor(n)), **options)[0] for n in (1, 2))
+    gain = f"{one:.1f} s / {two:.1f} s = {one / two:.2f}"
+    return "One chain, one thread against two", gain, f"≥ 1.7: {verdict(one >= 1.7 * two)}"
+
+
+def dask():
+    ratings, options = prepared(long_tailed(7000, 1000, 10**6)), {"chains": 2, "iterations": 20}
+    with dask_cluster(workers=3) as client:
+        seconds, remote, _ = timed(ratings, Runtime(client.get_executor()), **options)
+        sizes = client.run(lambda: psutil.Process().memory_info().rss / 1e6).values()
+    same = np.array_equal(remote.arrays()["means"], fit(ratings, **options)[0].arrays()["means"])
+    measured = f"{seconds:.1f} s, at most {max(sizes):.0f} MB a worker"
+    return "20 sweeps on three Dask workers", measured, f"the same draws: {verdict(same)}"
+
+
+if __name__ == "__main__":
+    jobs = {job.__name__: job for job in (four, light, warm, cores, dask)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--jobs", nargs="+", choices=jobs, default=jobs)
+    chosen = parser.parse_args().jobs
+    fit(preferences_of(ratings=FOUR), iterations=10)
+    print_table(("Job", "Measured", "Target"), (jobs[name]() for name in chosen))
