@@ -5,6 +5,7 @@ is blurred once. That costs O(n), where summing n distribution functions at each
 """
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from numpy import fft
@@ -18,7 +19,7 @@ STEPS_PER_SD = 12
 MOST_LEVELS = 4096
 SD_RATIO = 1.1
 MANY_ITEMS = 2000
-REACH = 7
+REACH = 5.5
 """Standard deviations of room at either end, so that no blur comes round to the other."""
 
 
@@ -29,15 +30,16 @@ class Lattice:
         self._taste = scores.taste
         self._exact: Floats = np.zeros((2, 0))
         means, variances = scores.taste.rough_scores()
-        self._narrowest, widest = math.sqrt(variances.min()), math.sqrt(variances.max())
+        narrowest, widest = math.sqrt(variances.min()), math.sqrt(variances.max())
         lowest = float(scores.drawn.min(initial=means.min())) - REACH * widest
         highest = float(scores.drawn.max(initial=means.max())) + REACH * widest
-        self._step = max(self._narrowest / STEPS_PER_SD, (highest - lowest) / MOST_LEVELS)
+        self._step = max(narrowest / STEPS_PER_SD, (highest - lowest) / MOST_LEVELS)
         count = next_fast_len(int((highest - lowest) / self._step) + 3, real=True)
         self.levels = lowest + self._step * np.arange(-1, count - 1)
-        self._rows, self._columns = self._row_of(variances), self._column_of(means)
-        widths = self._narrowest / self._step * SD_RATIO ** np.arange(int(self._rows.max()) + 2)
-        self._blurs = np.exp(-2 * np.square(np.pi * np.outer(widths, fft.rfftfreq(count))))
+        self._rows = np.log(variances / variances.min()) * (0.5 / math.log(SD_RATIO))
+        self._columns = self._column_of(means)
+        steps_per_sd = round(narrowest / self._step, 2)
+        self._blurs = _blurs(steps_per_sd, int(self._rows.max()) + 2, count)
         self._last: tuple[Bools, Floats] | None = None
 
     def scores(self, items: Ints) -> Floats:
@@ -61,30 +63,11 @@ class Lattice:
         nearest = (self._column_of(drawn.ravel()) + 0.5).astype(np.intp)
         return np.bincount(nearest, minlength=len(self.levels)) / len(drawn)
 
-    def expected_above(self, mass: Floats, items: Ints) -> Floats:
-        """How much of the mass is expected above each item's normal score."""
-        table = count_above(fft.irfft(fft.rfft(mass) * self._blurs, len(self.levels)))
-        means, spreads = self.scores(items)
-        down, row = np.modf(np.minimum(self._row_of(np.square(spreads)), len(table) - 1.001))
-        right, column = np.modf(self._column_of(means))
-        corner = row.astype(np.intp) * len(self.levels) + column.astype(np.intp)
-        upper, lower = (
-            (1 - right) * table.take(at) + right * table.take(at + 1)
-            for at in (corner, corner + len(self.levels))
-        )
-        expected: Floats = (1 - down) * upper + down * lower
-        return expected
-
     def exceeded_by(self, places: Ints, above: Floats, size: int) -> Floats:
         """For each place k, the level that k of `size` items exceed, given the counts `above`."""
         levels: Floats = np.interp(places, above[::-1], self.levels[::-1])
         levels[places < 1], levels[places >= size] = np.inf, -np.inf
         return levels
-
-    def _row_of(self, variances: Floats) -> Floats:
-        ratios = np.maximum(variances * self._narrowest**-2, 1)
-        rows: Floats = np.log(ratios, out=ratios) * (0.5 / math.log(SD_RATIO))
-        return rows
 
     def _column_of(self, scores: Floats) -> Floats:
         return (scores - float(self.levels[0])) * (1 / self._step)
@@ -92,8 +75,15 @@ class Lattice:
 
 def count_above(mass: Floats) -> Floats:
     """Half of the mass at a level counts as above it."""
-    above: Floats = np.cumsum(mass[..., ::-1], axis=-1)[..., ::-1] - mass / 2
+    above: Floats = mass[::-1].cumsum()[::-1] - mass / 2
     return above
+
+
+@lru_cache(16)
+def _blurs(narrowest: float, rows: int, levels: int) -> Floats:
+    """The spectrum of each row's normal density. Most users share a few."""
+    widths = narrowest * SD_RATIO ** np.arange(rows)
+    return np.exp(-2 * np.square(np.pi * np.outer(widths, fft.rfftfreq(levels))))
 
 
 @hot_kernel
