@@ -21,6 +21,7 @@ SD_RATIO = 1.1
 MANY_ITEMS = 2000
 REACH = 5.5
 """Standard deviations of room at either end, so that no blur comes round to the other."""
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(12) / np.sqrt([[1], [2 * np.pi]])
 
 
 class Lattice:
@@ -63,6 +64,12 @@ class Lattice:
         nearest = (self._column_of(drawn.ravel()) + 0.5).astype(np.intp)
         return np.bincount(nearest, minlength=len(self.levels)) / len(drawn)
 
+    def expect(self, values: Floats, items: Ints) -> Floats:
+        """The expectation of a function of each item's score, which is given at each level."""
+        (means, spreads), expected = self.scores(items), np.zeros(len(items))
+        _integrate(values, self._column_of(means), spreads / self._step, expected)
+        return expected
+
     def exceeded_by(self, places: Ints, above: Floats, size: int) -> Floats:
         """For each place k, the level that k of `size` items exceed, given the counts `above`."""
         levels: Floats = np.interp(places, above[::-1], self.levels[::-1])
@@ -84,6 +91,17 @@ def _blurs(narrowest: float, rows: int, levels: int) -> Floats:
     """The spectrum of each row's normal density. Most users share a few."""
     widths = narrowest * SD_RATIO ** np.arange(rows)
     return np.exp(-2 * np.square(np.pi * np.outer(widths, fft.rfftfreq(levels))))
+
+
+@hot_kernel
+def _integrate(values: Floats, centres: Floats, widths: Floats, expected: Floats) -> None:
+    """Gauss-Hermite quadrature, with the normals measured in levels."""
+    for item in range(len(expected)):
+        for node in range(len(_NODES)):
+            level = min(max(centres[item] + widths[item] * _NODES[node], 0.0), len(values) - 2.0)
+            below = np.uint32(level)
+            rise = (level - below) * (values[below + 1] - values[below])
+            expected[item] += _WEIGHTS[node] * (values[below] + rise)
 
 
 @hot_kernel

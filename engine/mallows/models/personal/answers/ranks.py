@@ -19,8 +19,6 @@ FEW_ITEMS = 48
 DRAWS = 2048
 MOST_COUNTED = 600_000
 """Draws × items, which bounds the memory that a very long history takes."""
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(12) / np.sqrt([[1], [2 * np.pi]])
-"""Of an expectation over a standard normal."""
 _DEVIATES = ndtri(np.arange(1, DRAWS + 1) * golden % 1)
 """One for all items of a draw, so that their counts keep their order. The golden ratio covers the
 normal evenly."""
@@ -82,10 +80,8 @@ class ManyRanks:
         self._counted: CountedRanks | None = None
 
     def mean_rank(self, items: Ints) -> Floats:
-        centres, spreads = self._lattice.scores(items)[..., None]
-        above = np.interp(centres + spreads * _NODES, self._lattice.levels, self._above)
         # An item is above its own level half of the time.
-        means: Floats = ((above * _WEIGHTS).sum(axis=1) + 0.5).clip(1, self._size)
+        means = (self._lattice.expect(self._above, items) + 0.5).clip(1, self._size)
         if (drawn := self._scores.columns[items] >= 0).any():
             means[drawn] = self._count().mean_rank(items[drawn])
         return means
