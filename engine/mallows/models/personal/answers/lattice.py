@@ -21,7 +21,7 @@ SD_RATIO = 1.1
 MANY_ITEMS = 2000
 REACH = 5.5
 """Standard deviations of room at either end, so that no blur comes round to the other."""
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(12) / np.sqrt([[1], [2 * np.pi]])
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(12) / np.sqrt([[1.0], [math.tau]])
 
 
 class Lattice:
@@ -90,7 +90,8 @@ def count_above(mass: Floats) -> Floats:
 def _blurs(narrowest: float, rows: int, levels: int) -> Floats:
     """The spectrum of each row's normal density. Most users share a few."""
     widths = narrowest * SD_RATIO ** np.arange(rows)
-    return np.exp(-2 * np.square(np.pi * np.outer(widths, fft.rfftfreq(levels))))
+    spectra: Floats = np.exp(-2 * np.square(np.pi * np.outer(widths, fft.rfftfreq(levels))))
+    return spectra
 
 
 @hot_kernel

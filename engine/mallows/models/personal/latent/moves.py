@@ -68,10 +68,10 @@ def move_scores(
     reach = math.sqrt(leniency**2 + 2 * rng.standard_exponential() / precision)
     low = max(-reach - leniency, -stretch * lowest_liked)
     high = min(reach - leniency, -stretch * highest_disliked)
-    shift: float = low + (high - low) * rng.random()
+    shift = low + (high - low) * rng.random()
     for at in range(len(own)):
         own[at] = stretch * own[at] + shift
-    return leniency + shift
+    return float(leniency + shift)
 
 
 @inlined
