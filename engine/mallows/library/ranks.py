@@ -1,6 +1,5 @@
 """Read rankings: tables of ranks, and lists of items."""
 
-import warnings
 from collections.abc import Mapping
 from itertools import chain
 from typing import Any
@@ -11,7 +10,7 @@ from mallows.data.labels import Column, Label, as_label, encode, is_blank, sort_
 from mallows.data.statements import Placements, Statements
 from mallows.errors import DataError
 from mallows.library.tables import Wide, as_list, as_numbers, is_long, read_long
-from mallows.numerics.arrays import Array, Bools, Ints
+from mallows.numerics.arrays import Array, Ints
 
 
 def read_ranks(data: Any, what: str, known: bool) -> Statements:
@@ -36,13 +35,17 @@ def _placed(
     users: Column, items: Column, user: Ints, item: Ints, rank: Array, known: bool
 ) -> Statements:
     if _may_count_from_zero(user, rank):
-        message = "a rank of 0 means unranked; if these ranks count from 0, add 1 to them"
-        warnings.warn(message, stacklevel=5)
+        raise DataError(
+            "ranks count from 1, but these seem to count from 0; add 1 to them or, if 0 is "
+            "unranked, put NaN in its place"
+        )
     if (blank := np.isnan(rank) | (rank == 0)).any():
         user, item, rank = user[~blank], item[~blank], rank[~blank]
     with np.errstate(invalid="ignore"):
         place = rank.astype(np.int32)
-    if (place != rank).any() and (wrong := (place != rank) & ~_are_averaged(user, rank)).any():
+    if (split := place != rank).any():
+        place[split] = _first_of_ties(user[split], rank[split])
+    if (wrong := split & (place < 1)).any():
         row = wrong.argmax()
         raise DataError(
             f"user {as_label(users[user[row]])!r} gives item {as_label(items[item[row]])!r} rank "
@@ -53,17 +56,20 @@ def _placed(
 
 
 def _may_count_from_zero(user: Ints, rank: Array) -> bool:
-    """Whether every user gives 0 to exactly one item."""
-    zeros = user[rank == 0]
-    return len(zeros) > 0 and np.array_equal(np.sort(zeros), np.unique(user))
+    """Whether most users give 0 to exactly one item, which may well be their favourite."""
+    if not (is_zero := rank == 0).any():
+        return False
+    rankers = np.count_nonzero(np.bincount(user[rank >= 0]))
+    return bool(np.count_nonzero(np.bincount(user[is_zero]) == 1) > rankers / 2)
 
 
-def _are_averaged(user: Ints, rank: Array) -> Bools:
-    """Which ranks are halves that tied items share, as in 1.5, 1.5, 3."""
+def _first_of_ties(user: Ints, rank: Array) -> Ints:
+    """Where the ties begin whose items share a mean rank, as in 1.5, 1.5, 3; otherwise 0."""
     rows = np.column_stack((user, rank))
     _, shared, counts = np.unique(rows, axis=0, return_inverse=True, return_counts=True)
-    averaged: Bools = (np.modf(rank)[0] == 0.5) & (counts[shared.ravel()] % 2 == 0)
-    return averaged
+    tied = counts[shared.ravel()]
+    are_means = (np.modf(rank)[0] == 0.5) & (tied % 2 == 0) & (np.abs(rank) < 2**31)
+    return np.where(are_means, rank - (tied - 1) / 2, 0).astype(np.int32)
 
 
 def read_lists(data: Any, what: str, known: bool) -> Statements:

@@ -137,9 +137,28 @@ def test_forms_of_tied_ranks(data):
     assert not table.rank.any()
 
 
-def test_ranks_that_may_count_from_zero_are_pointed_out():
-    with pytest.warns(UserWarning, match="0 means unranked"):
-        assert understood(rankings=[[0, 1, 2], [2, 0, 1]])[2].rank.tolist() == [1, 2, 1, 2]
+@pytest.mark.parametrize(
+    "ranks",
+    [
+        [[0, 1, 2], [2, 0, 1]],
+        [[0, 1, 2], [2, 0, 1], [0, 0, 1]],
+        [[0, 1, nan], [nan, 0, 1], [nan, nan, nan], [nan, nan, nan]],
+        {"ann": {"tea": 0, "cola": 1}},
+    ],
+)
+def test_ranks_that_seem_to_count_from_zero_are_refused(ranks):
+    with pytest.raises(DataError, match="add 1"):
+        read_statements(rankings=ranks)
+
+
+def test_zero_is_otherwise_unranked():
+    ranks = [[0, 0, 1], [0, 1, 2], [3, 1, 2]]
+    assert understood(rankings=ranks)[2].item.tolist() == [2, 1, 2, 1, 2, 0]
+
+
+def test_a_tie_of_mean_ranks_begins_at_its_first_place():
+    said = read_statements(rankings=[[2.5, 2.5, 2.5, 2.5, 5, nan]])
+    assert said.placements.place.tolist() == [1, 1, 1, 1, 5]
 
 
 @pytest.mark.parametrize(
