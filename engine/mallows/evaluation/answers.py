@@ -50,6 +50,7 @@ def scored_answer(scores: Floats, trial: Trial, case: Case, top: int, repeats: b
     """List the items with the highest scores, of those that a fit could list for this user."""
     said, listable = case.history, trial.fitted.copy()
     own = locate(trial.index, said.items)
+    listable[own] |= trial.catalogue[own]  # they can return to an item that is newer than the fit
     listable[own[said.assessed() if repeats else said.mentioned()]] = False
     items = np.flatnonzero(listable) if case.needs_list else NO_ITEMS
     if len(items) > top:
@@ -58,4 +59,5 @@ def scored_answer(scores: Floats, trial: Trial, case: Case, top: int, repeats: b
 
 
 def locate(index: Mapping[Label, int], labels: Sequence[Label]) -> Ints:
-    return np.array([index[label] for label in labels], np.int32)
+    """-1 for an item that no statement names."""
+    return np.array([index.get(label, -1) for label in labels], np.int32)

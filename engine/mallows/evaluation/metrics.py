@@ -104,6 +104,7 @@ def _of_lists(
             recall[at] = len(hits) / len(case.picked)
             expected[at] = answer.p_pick if case.is_next and answer.p_pick else np.nan
     lister, listed = _flattened([answer.listed for answer in answers])
+    lister, listed = lister[listed >= 0], listed[listed >= 0]
     judges = any(len(case.disliked) for case in cases)
     return {
         "ndcg": _mean(ndcg),

@@ -85,7 +85,9 @@ class Trial:
         fit = Recommender.fit(
             self.training, self._limited(options), runtime, contents, keep_unassessed=unassessed
         )
-        later = compress(self.whole.items, self.catalogue & ~self.fitted)
+        later = list(compress(self.whole.items, self.catalogue & ~self.fitted))
+        if self.is_replay:  # or else being new would give away that an item is going to be picked
+            later += [item for item in contents if item not in self.index]
         return fit.updated({item: contents.get(item, Content()) for item in later})
 
     def cases(self, max_users: int | None = None, max_picks: int | None = None) -> list[Case]:

@@ -6,10 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.data_sets import long_tailed
+from mallows.data.content import Content
 from mallows.data.kinds import item_columns
 from mallows.data.statements import NO_VOTER, Statements
 from mallows.errors import DataError, OptionError
 from mallows.evaluation import evaluate, score_since
+from mallows.evaluation.answers import served_answers
+from mallows.evaluation.baselines import baseline_answers
 from mallows.evaluation.cases import Case
 from mallows.evaluation.metrics import Answer, measure
 from mallows.evaluation.splits import hold_out, usual_split
@@ -113,6 +116,28 @@ def test_a_replay_sees_all_of_a_users_past_and_nothing_later():
     ]
     found = [(case.user, *case.picked, len(case.history.events.user)) for case in trial.cases()]
     assert sorted(found) == sorted(row for row in expected if row[2])
+
+
+def bought_twice_after_the_cut():
+    items = [*"ab" * 9, "new", "new"]
+    events = [0] * 20, items, None, range(20)
+    return Trial.of(Statements.from_labels(events=events), "future", FitOptions())
+
+
+def test_buy_again_may_list_an_own_item_that_is_newer_than_the_fit():
+    trial = bought_twice_after_the_cut()
+    cases = trial.cases()
+    answers = baseline_answers(trial, cases, 3)["buy again"]
+    assert [trial.index["new"] in answer.listed for answer in answers] == [False, True]
+
+
+def test_a_replay_does_not_tell_which_new_items_will_be_picked():
+    trial = bought_twice_after_the_cut()
+    fit = trial.fit(FitOptions(), Runtime(), {"unsold": Content("Unsold")})
+    assert fit.items == ["a", "b", "new", "unsold"]
+    case = trial.cases()[0]
+    answers = served_answers(fit, trial, case, 4, [1])
+    assert measure([case], answers, 4, 3)[0].coverage == 1
 
 
 def test_cases_hold_every_differently_rated_pair_that_was_held_out():
