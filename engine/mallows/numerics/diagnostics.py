@@ -13,6 +13,8 @@ from scipy.special import ndtri
 
 from mallows.numerics.arrays import Array, Floats, Ints
 
+TAILS = 0.05, 0.95
+
 
 def diagnose(draws: Array) -> tuple[Floats, Floats]:
     """R-hat and bulk ESS of each quantity in `draws`, which is (chain, draw, quantity).
@@ -40,11 +42,19 @@ def tail_ess(draws: Array) -> Floats:
     chains, length, quantities = draws.shape
     ess = np.full(quantities, np.inf if length >= 4 else 0.0)
     for quantity, halves in enumerate(_split(draws) if length >= 4 else ()):
-        for end in np.quantile(draws[..., quantity], [0.05, 0.95]):
+        for end in _ends(draws[..., quantity] if halves.dtype.kind == "f" else halves):
             beneath = halves <= end
             if beneath.any() and not beneath.all():
                 ess[quantity] = min(ess[quantity], _ess(beneath.astype(np.float32)))
     return np.where(np.isinf(ess), chains * length, ess)
+
+
+def _ends(draws: Array) -> Array:
+    if draws.dtype.kind == "f":
+        return np.quantile(draws, TAILS)
+    counts = np.bincount((draws - draws.min()).ravel()).cumsum()
+    ends: Array = draws.min() + np.searchsorted(counts, np.multiply(TAILS, draws.size))
+    return ends.astype(draws.dtype)
 
 
 def _split(draws: Array) -> Array:

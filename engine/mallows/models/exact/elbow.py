@@ -53,10 +53,10 @@ def find_elbow(
 ) -> Elbow:
     """Compare short fits, each by its best chain, in at most half of the time."""
     clock, distances = Clock(options.max_seconds / 2), list[float]()
-    users = split_users(preferences, 1, pair_up=False)  # so that all users have a distance
+    users = split_users(preferences, 1)
     most = max(1, min(options.max_clusters, users.total))
     for count in range(1, most + 1):
-        users = split_users(preferences, count) if count == 2 else users
+        users = split_users(preferences, count) if count == 2 else users  # all in lanes
         problem = Problem.of(users, count, partition, options)
         ensemble = Ensemble(problem, options, runtime, clock)
         part = runtime.part((count - 1) / most, count / most)

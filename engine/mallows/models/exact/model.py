@@ -135,7 +135,8 @@ def _sample(
     earlier, runtime = None, rising(runtime)
     if start and isinstance(start.model, MallowsModel):
         draws = start.model.draws
-        if draws.alpha.shape[2] == elbow.clusters and draws.within_distance.any():
+        sampled = draws.within_distance.any()  # and not just drawn from the prior
+        if sampled and draws.alpha.shape[2] == elbow.clusters:
             earlier = last_draws(draws, start.earlier_index, options.chains)
 
     problem = Problem.of(

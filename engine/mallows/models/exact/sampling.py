@@ -22,7 +22,7 @@ LEAST_DRAWS = 8
 LEAST_GROWTH = 1.12
 WATCHED_QUANTITIES = 8
 FIRST_WEIGHING = 600
-LEAST_JUMPS = 20
+LEAST_JUMPS = 50
 """Each chain tries each jump so often before it is first judged."""
 
 

@@ -7,6 +7,7 @@ from mallows.errors import OptionError, TooLargeError
 from mallows.models.exact import MallowsModel
 from mallows.models.exact.simulate import sample_rankings
 from mallows.models.exact.state.draws import Draws, align_clusters
+from mallows.models.interface import WarmStart
 from mallows.numerics.diagnostics import diagnose
 from mallows.numerics.runtime import Runtime
 from mallows.options import FitOptions
@@ -126,3 +127,27 @@ def test_alignment_undoes_label_switching_within_and_across_chains():
     shuffled = (part[chain[..., None], draw[..., None], switched] for part in truth)
     aligned = align_clusters(Draws(*shuffled, *np.zeros((2, 4, 100))))
     assert all(map(np.array_equal, aligned[:3], truth))
+
+
+def test_auto_says_when_the_time_cut_it_short(ratings):
+    _, diagnostics = fit(ratings, clusters="auto", max_seconds=1e-3)
+    assert not diagnostics.converged
+    assert "clusters=auto ran out" in diagnostics.advice
+
+
+def test_a_warm_start_follows_the_items_and_skips_the_rounds_of_starts():
+    rho, rankings = simulated_mixture(2, 120, 13, 8)
+    earlier, cold = fit(top_lists(rankings[:, 1:].argsort().argsort() + 1), clusters=2)
+    start, options = WarmStart(earlier, np.arange(-1, 12)), FitOptions(clusters=2)
+    model, warm = MallowsModel.fit(top_lists(rankings), options, Runtime(), start)
+    assert warm.converged
+    assert warm.iterations < cold.iterations
+    found = np.array([cluster.consensus.mean_rank for cluster in model.clusters()])
+    assert np.abs(found[:, None] - rho).mean(axis=2).min(axis=0).max() < 1
+
+
+def test_alpha_comes_with_its_interval(ratings):
+    model, _ = fit(ratings, iterations=500)
+    (mean, (low, high)), draws = model.clusters()[0].alpha, model.draws.alpha
+    assert mean == pytest.approx(draws.mean())
+    assert ((low <= draws) & (draws <= high)).mean() == pytest.approx(0.9, abs=0.01)

@@ -106,13 +106,13 @@ def mirrored(users, a, b):
     return users + [Said(ratings) for ratings in twins]
 
 
-def two_camps(n, size=96):
+def two_camps(n, size=48, share=0.95):
     """Users order most of the items. The camps differ on whether item 2 or n // 2 comes third."""
     rng, camp = (
         np.random.default_rng(0),
         sample_rankings(np.arange(1, n + 1), 0.4 * n, size, seed=0),
     )
-    seen = rng.random(camp.shape) < 0.85
+    seen = rng.random(camp.shape) < share
     seen[:, [2, n // 2]] = True
     rated = [
         {item: -row[item] for item in np.flatnonzero(own).tolist()}
@@ -124,7 +124,7 @@ def two_camps(n, size=96):
 @pytest.mark.parametrize(("n", "chains"), [(30, 4), (100, 1)])
 def test_planted_modes_are_found_and_share_the_draws_by_their_weights(n, chains):
     # One more user tilts the tie. Dividing their likelihood out again must restore it.
-    preferences = preferences_of([*two_camps(n), Said(pairs=((2, n // 2 - 2),))], n)
+    preferences = preferences_of([*two_camps(n), Said(pairs=((2, n // 2 - 4),))], n)
     model, checks = MallowsModel.fit(preferences, FitOptions(chains=chains), Runtime())
     assert checks.converged
     places = model.draws.rho.reshape(-1, n) - 1
@@ -133,13 +133,15 @@ def test_planted_modes_are_found_and_share_the_draws_by_their_weights(n, chains)
 
     drawn = sample_rankings(np.arange(1, n + 1), model.draws.alpha.mean(), 3000, seed=0)
     above = (drawn[:, :, None] < drawn[:, None]).mean(axis=0)
-    tilts = above[places[:, 2], places[:, n // 2 - 2]]
+    tilts = above[places[:, 2], places[:, n // 2 - 4]]
     assert np.average(first_mode, weights=1 / tilts) == pytest.approx(0.5, abs=0.1)
 
 
 def test_a_fixed_run_that_misses_a_rival_has_not_converged():
     options = FitOptions(chains=1, iterations=4000)
-    model, checks = MallowsModel.fit(preferences_of(two_camps(100, 160), 100), options, Runtime())
+    model, checks = MallowsModel.fit(
+        preferences_of(two_camps(100, 160, 0.85), 100), options, Runtime()
+    )
     assert len(np.unique(model.draws.rho[..., 2] < model.draws.rho[..., 50])) == 1
     assert checks.max_rhat <= 1.01
     assert min(checks.min_ess, checks.min_tail_ess) >= 400

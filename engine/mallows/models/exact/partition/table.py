@@ -69,6 +69,11 @@ def log_partition(table: PartitionTable, x: float) -> float:
     return float(table.log_z[left] + t * (rise + (1 - t) * ((1 - t) * bend_left - t * bend_right)))
 
 
+def mean_distances(table: PartitionTable, scales: Floats) -> Floats:
+    means: Floats = np.interp(scales, 1 / table.inverse_scale, table.mean_distance)
+    return means
+
+
 def log_partitions(table: PartitionTable, x: Floats) -> Floats:
     values = np.array(x, np.float64, order="C")
     _look_up(table, values.reshape(-1))

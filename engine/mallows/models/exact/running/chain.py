@@ -12,7 +12,7 @@ from mallows.models.exact.moves.plan import Plan, SharedPlan
 from mallows.models.exact.moves.screening import Screen, screened_swaps
 from mallows.models.exact.moves.start import start_blocks
 from mallows.models.exact.moves.summed import Proposal
-from mallows.models.exact.partition.table import log_partitions
+from mallows.models.exact.partition.table import log_partitions, mean_distances
 from mallows.models.exact.randomness import new_stream
 from mallows.models.exact.running.problem import Problem
 from mallows.models.exact.running.schedule import run
@@ -91,11 +91,9 @@ class Chain:
             proposal=Proposal.allocate(*latent.ranks.shape[:2]),
         )
 
-    def users_only(self, seed: tuple[int, ...]) -> "Chain":
-        """A fork in which the clusters stand still."""
-        return replace(
-            self.fork(seed), plan=Plan(self.plan.latent, SharedPlan()), sums=(), jumps=()
-        )
+    def users_only(self) -> "Chain":
+        """The same chain, with its clusters standing still."""
+        return replace(self, plan=Plan(self.plan.latent, SharedPlan()), sums=(), jumps=())
 
     @property
     def order(self) -> Ints:
@@ -139,6 +137,9 @@ class Chain:
                 self._sum()
             if self.jumps and end % per_jump == 0:
                 self.try_jump(self.jumps[self.rng.integers(len(self.jumps))])
+        if self.target.pairs is not None:  # users with no latent ranking are as far as expected
+            expected = mean_distances(self.target.partition, draws.alpha[:, 0] / len(self.order))
+            draws.within_distance[:] += self.target.pairs.wins.sum() * expected
         return self, draws
 
     def try_jump(self, jump: Jump) -> bool:

@@ -64,6 +64,11 @@ def _leaps(items: list[int], movers: list[int], places: list[int]) -> Jump:
     """The longest comes first, as it tells the modes apart best."""
     movers.sort(key=lambda item: -abs(places[item] - items.index(item)))
     border, leaps = (items.index(movers[0]) + places[movers[0]]) / 2, []
+    if len(movers) == 2:  # two that nearly trade places do so exactly, which shifts no others
+        here, there = (items.index(item) for item in movers)
+        misses = abs(places[movers[0]] - there) + abs(places[movers[1]] - here)
+        if misses <= abs(there - here) / 4:
+            places[movers[0]], places[movers[1]] = there, here
     for item in movers:
         source = items.index(item)
         items.insert(places[item], items.pop(source))

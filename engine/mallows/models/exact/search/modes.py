@@ -40,7 +40,7 @@ class Descent:
         cls, chain: Chain, steps: int, mistake_rate: float, seed: tuple[int, ...]
     ) -> "Descent":
         """All descents need the same rate of mistakes, to end at the same likelihood."""
-        chain = chain.users_only(seed)
+        chain = chain.fork(seed).users_only()
         chain.state.clusters.mistake_rate[0] = mistake_rate
         scales = np.exp(chain.state.clusters.log_scales)
         log_prior = -chain.target.alpha_rate * chain.state.clusters.orders.shape[1] * scales.sum()

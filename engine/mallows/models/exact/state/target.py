@@ -65,11 +65,11 @@ def has_order(preferences: Preferences) -> bool:
     return preferences.n_items > 1 and bool(voted or _ordered_firmly(preferences).any())
 
 
-def split_users(preferences: Preferences, clusters: int, pair_up: bool = True) -> Users:
+def split_users(preferences: Preferences, clusters: int) -> Users:
     """Similar users share a block, so that its moves can suit them all."""
     n, fallible = preferences.n_items, bool(len(preferences.vote) or len(preferences.voterless))
     paired, wins = np.zeros(preferences.n_users, np.bool_), None
-    if clusters == 1 and pair_up and n <= MOST_PAIRED_ITEMS:
+    if clusters == 1 and n <= MOST_PAIRED_ITEMS:
         single, counts = _single_votes(preferences) if fallible else _single_pairs(preferences)
         if single.sum() >= LEAST_PAIRED_USERS or len(preferences.voterless):
             paired, wins = single, counts
