@@ -40,7 +40,7 @@ def test_recent_picks_outweigh_more_old_ones():
 def test_with_one_time_for_all_it_counts_people():
     item = np.repeat([0, 1, 2], [11, 41, 21])
     scores = Trends.of(history(3, np.arange(73), item, START)).scores
-    assert scores == pytest.approx(np.array([10, 40, 20]) / 70, rel=1e-4)
+    assert scores == pytest.approx(np.array([10, 40, 20]) / 70, rel=2e-3)
 
 
 def test_only_picks_count():

@@ -9,6 +9,9 @@ from mallows.models.picks.history.pulls import Queries, pulls_of
 from mallows.models.picks.scoring.scorer import Scorer
 from mallows.numerics.arrays import Bools, Floats, Ints
 
+HEDGE = 0.12
+"""The odds that a pick follows trending and not the history. The future is less like the past than
+the rows that the weights were learnt on, and without this the top of a list promises too much."""
 MOST_REASONS = 3
 MOST_SUSPECTS = 40
 FEWEST_TRIALS, MOST_TRIALS, TRIAL_ROWS = 5, 30, 1000
@@ -26,13 +29,16 @@ class UserPicks:
         query = Queries(history, np.zeros(1, np.int64), np.array([len(history.item)]))
         self._pulls = pulls = pulls_of(query, scorer.signals.kinds.strength)
         barred = history.item[history.kind < FIRST_EVENT_TYPE] if repeats else history.item
-        self.log_pick = scorer.of_all(query, pulls, barred)
-        self._chances = _normalise(self.log_pick)
+        scores = scorer.of_all(query, pulls, barred)
+        self._chances = chances = _softmax(scores)
         self._theme = Theme.of(scorer.signals.catalogue.texts.tags, pulls)
         if self._theme:
-            held = self._chances.sum(where=self._theme.members, keepdims=True)
-            self.log_pick += self._theme.members * self._theme.boosts(pulls, held)
-            _normalise(self.log_pick)
+            held = chances.sum(where=self._theme.members, keepdims=True)
+            chances = _softmax(scores + self._theme.members * self._theme.boosts(pulls, held))
+        chances = chances + HEDGE * scorer.stranger_shares
+        chances[barred] = 0
+        with np.errstate(divide="ignore"):
+            self.log_pick = np.log(chances / (chances.sum() or 1)).astype(np.float64)
 
     def because(self, items: Ints) -> list[list[int]]:
         """For each item, up to three related ones without which it would be less probable."""
@@ -93,16 +99,12 @@ class UserPicks:
         return gains
 
 
-def _normalise(scores: Floats) -> Floats:
-    """Turns scores into log probabilities, and returns the probabilities."""
+def _softmax(scores: Floats) -> Floats:
     best = scores.max()
     if best == -np.inf:
         return np.zeros(len(scores))
-    scores -= best
-    chances = np.exp(scores, dtype=np.float32)
-    total = chances.sum()
-    scores -= np.log(total)
-    chances /= total
+    chances: Floats = np.exp(scores - best, dtype=np.float32)
+    chances /= chances.sum()
     return chances
 
 

@@ -68,7 +68,7 @@ class Trends(NamedTuple):
 
 def tie_breaks(n_items: int) -> Floats:
     """Too small to matter, but they keep items that are level out of the order of their ids."""
-    return np.random.default_rng(0).random(n_items) * 1e-5
+    return np.random.default_rng(0).random(n_items) * 1e-3
 
 
 def periods(times: Floats) -> Ints:

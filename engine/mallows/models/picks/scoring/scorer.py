@@ -23,7 +23,8 @@ class Scorer:
         self.trending = signals.trends.scores
         rest = (signals.trends.picked[0] + 0.5) * np.exp(signals.offsets)
         shares = self.trending + UNTRENDING_SHARE * rest / rest.sum()
-        self.strangers: Floats = np.log(shares / shares.sum())
+        self.stranger_shares: Floats = (shares / shares.sum()).astype(np.float32)
+        self.strangers: Floats = np.log(self.stranger_shares)
 
     def of(self, queries: Queries, pulls: Pulls, candidates: Ints) -> Floats:
         signals = self.signals.of(queries, pulls, candidates)
@@ -34,7 +35,7 @@ class Scorer:
         scores = self._screen.scores(pulls) if len(pulls.item) else self.strangers.copy()
         scores[barred] = -np.inf
         if len(pulls.item) == 0:
-            return scores.astype(np.float64)
+            return scores
         parts = [_best(scores, *group) for group in zip(self._groups, SHORTLISTS, strict=True)]
         shortlist = np.concatenate(parts)
         judged = np.empty_like(scores)
@@ -43,7 +44,7 @@ class Scorer:
         scores += fitted
         scores[self._groups[1]] += new - fitted
         scores[shortlist] = judged[shortlist]
-        return scores.astype(np.float64)
+        return scores
 
 
 def _best(scores: Floats, items: Ints, count: int) -> Ints:
