@@ -21,7 +21,8 @@ export const pickCard = (visitor, titles, type) =>
     const state = {
       "aria-label": `Pick ${titleOf(entry)}`,
       "aria-pressed": String(isPicked),
-      onclick: () => visitor.hasPicked(entry.item) || visitor.say("event", { item: entry.item, type }),
+      onclick: () =>
+        visitor.hasPicked(entry.item) || visitor.say("event", { item: entry.item, type }),
     };
     return h("button", state, isPicked ? "Picked" : "Pick");
   });

@@ -54,7 +54,10 @@ export const trendList = (entries) =>
 export const reasonsOf = (entry) => (entry.because ?? []).slice(0, REASONS);
 
 function detail(entry, titles) {
-  const reasons = reasonsOf(entry).map((item, at) => [at > 0 && " and ", h("cite", titles.get(item))]);
+  const reasons = reasonsOf(entry).map((item, at) => [
+    at > 0 && " and ",
+    h("cite", titles.get(item)),
+  ]);
   if (reasons.length) return h("small.detail", "Because of ", reasons);
   return entry.tags.length > 0 && h("small.detail", entry.tags.join(" · "));
 }

@@ -43,9 +43,7 @@ export const badge = (tone, text) => h(`span.badge.${tone}`, text);
 export const figures = (look, values) =>
   h(
     `dl.${look}`,
-    Object.entries(values).map(
-      ([name, value]) => value && h("div", h("dt", name), h("dd", value)),
-    ),
+    Object.entries(values).map(([name, value]) => value && h("div", h("dt", name), h("dd", value))),
   );
 
 export const table = (headers, body) =>

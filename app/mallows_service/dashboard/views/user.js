@@ -29,7 +29,11 @@ export function userView(user) {
     const mark = ({ item }) => picked.has(item) && badge("plain", "picked before");
     return h(
       "div.split",
-      recommendations(() => ({ users: [user] }), titles, () => mark).element,
+      recommendations(
+        () => ({ users: [user] }),
+        titles,
+        () => mark,
+      ).element,
       h(
         "div.stack",
         await clustersCard(user),
