@@ -19,7 +19,8 @@ def browser(request):
             program = shutil.which("firefox") or required("firefox-esr")
             launched = playwright.firefox.launch(channel="moz-firefox", executable_path=program)
         else:
-            program = required("chromium")
+            # The shell is the same engine with no windows, which makes a tab much cheaper.
+            program = shutil.which("chromium-headless-shell") or required("chromium")
             launched = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
         with launched:
             yield launched
