@@ -85,7 +85,8 @@ class DaskShards(Generic[Shard]):
         # A task that is bound to a dead worker would wait for it for ever.
         while futures:
             try:
-                wait(futures, SECONDS_BETWEEN_LOOKS)
+                with self._client.as_current():
+                    wait(futures, SECONDS_BETWEEN_LOOKS)
                 if all(future.done() for future in futures):
                     return list(self._client.gather(futures, direct=True))
             except (CancelledError, KilledWorker):

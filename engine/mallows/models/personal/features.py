@@ -66,8 +66,11 @@ def _standardise(columns: Floats) -> tuple[Floats, Floats, Floats]:
     if not columns.size:
         return table, np.zeros(columns.shape[1]), np.zeros(columns.shape[1])
     centre, spread = columns.mean(axis=0, dtype=float), columns.std(axis=0, dtype=float)
-    # When everybody assessed the same items, a column is constant but for rounding.
-    varies = spread > 1e-4 * np.abs(columns).max()
+    # When everybody assessed the same items, a column is constant but for rounding. The last one,
+    # a log count, is on a scale of its own.
+    largest = np.abs(columns).max(axis=0)
+    largest[:-1] = largest[:-1].max(initial=0)
+    varies = spread > 1e-4 * largest
     scale = np.divide(1, spread, out=np.zeros_like(spread), where=varies)
     table[:, 1:] = ((columns - centre) * scale).clip(-FARTHEST, FARTHEST)
     return table, -centre * scale, scale

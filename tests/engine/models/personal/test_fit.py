@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 
 from benchmarks import honesty
+from benchmarks.data_sets import long_tailed
 from mallows.errors import TooLargeError
 from mallows.models.interface import WarmStart
 from mallows.models.personal import PersonalModel
+from mallows.models.personal.features import features_of
 from mallows.models.personal.fitting import ensemble, records, sampling
 from mallows.models.personal.fitting.moments import moments_of_draw, pool
 from mallows.models.personal.fitting.priors import Prior
@@ -69,6 +71,13 @@ def test_probabilities_are_honest_on_sparse_data(rated, signal, size):
     stated, true, covered = honesty.check(rated, signal, seed=0, size=size, users=150)
     assert 1 / 1.3 < stated / true < 1.3
     assert covered == pytest.approx(0.9, abs=0.04)
+
+
+def test_the_features_of_sparse_data_are_not_taken_for_constants():
+    frame = long_tailed(users=20_000, items=3000, count=60_000)
+    sparse = preferences_of(ratings=(*frame.to_numpy().T, None))
+    features = features_of(sparse, np.bincount(sparse.item))
+    assert features.items.any(axis=0).all() and features.users.any(axis=0).all()
 
 
 def test_a_fixed_run_keeps_what_follows_its_burn_in_and_admits_to_being_short(ratings):

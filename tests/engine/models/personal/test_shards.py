@@ -27,6 +27,7 @@ def four_shards(monkeypatch, ratings):
 def client():
     """Real workers that talk over the loopback interface, in this process to start quickly."""
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
+    options["set_as_default"] = False
     with Client(processes=False, n_workers=2, threads_per_worker=1, **options) as client:
         yield client
 

@@ -41,8 +41,9 @@ def has_order(preferences: Preferences) -> bool:
     """One user's like and another's dislike are an order too, by way of the bar."""
     liking = preferences.liking
     divided = LIKED in liking and DISLIKED in liking
-    told = divided or len(preferences.voterless) > 0 or bool(gives_order(preferences).any())
-    return told and preferences.n_items > 1
+    won = preferences.vote[:, 2:4].any() or preferences.voterless[:, 2:4].any()
+    ordered = gives_order(preferences._replace(vote=preferences.vote[:0])).any()
+    return bool(divided or won or ordered) and preferences.n_items > 1
 
 
 def sample(
