@@ -42,8 +42,8 @@ class Jump(NamedTuple):
         items, (first, direction) = order.tolist(), self.leaps[0]
         if len(self.leaps) == 2 and self.leaps[1][1] == np.sign(direction) - direction:
             # The two items trade places, which they can do from wherever they stand.
-            places, goal = [items.index(item) for item, _ in self.leaps], order.copy()
-            goal[places] = order[places[::-1]]
+            both, goal = [items.index(item) for item, _ in self.leaps], order.copy()
+            goal[both] = order[both[::-1]]
             return goal
         beyond = items.index(first) > self.border
         forwards = beyond == (direction < 0)

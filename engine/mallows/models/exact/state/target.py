@@ -99,7 +99,7 @@ def _single_pairs(preferences: Preferences) -> tuple[Bools, Floats]:
     two = (preferences.sizes == 2) & ~preferences.has_known_ranks
     tiered = two & (preferences.tier_counts == 2)
     linked = two & ~tiered & (preferences.edge_counts > 0)
-    by_tier = preferences.item[preferences.start[:-1][tiered, None] + [0, 1]]
+    by_tier = preferences.item[preferences.start[:-1][tiered, None] + np.arange(2)]
     by_edge = preferences.edge[preferences.edge_start[:-1][linked]]
     wins = np.zeros((preferences.n_items,) * 2)
     np.add.at(wins, tuple(np.concatenate((by_tier, by_edge)).T), 1)
@@ -109,7 +109,7 @@ def _single_pairs(preferences: Preferences) -> tuple[Bools, Floats]:
 def _single_votes(preferences: Preferences) -> tuple[Bools, Floats]:
     """Whose one vote is all that they said of order, and the table with the voterless ones."""
     single = (_vote_rows(preferences) == 1) & ~_ordered_firmly(preferences)
-    rows = preferences.vote[preferences.vote_start[np.flatnonzero(single)].astype(int)]
+    rows = preferences.vote[preferences.vote_start[np.flatnonzero(single)]]
     once = rows[:, 2] + rows[:, 3] <= 1
     single[single] = once
     a, b, for_a, for_b, _ = np.concatenate((rows[once], preferences.voterless)).T
