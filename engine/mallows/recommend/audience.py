@@ -14,7 +14,7 @@ from mallows.recommend.cp_ranking import CPRanking
 from mallows.recommend.entries import Chances, Entry, check_page, check_share, describe
 from mallows.recommend.fitted import Fitted
 
-DEFAULT_INTEREST = 0.4
+DEFAULT_INTEREST = 0.35
 LEAST_LIKE = 1e-6
 """Keeps the items that no draw liked in order of interest."""
 
