@@ -68,10 +68,11 @@ def _has_learnt(fit: Fit) -> bool:
 
 
 def _has_outgrown(connection: Connection, new: Fit, old: Fit) -> bool:
-    """Whether the old fit saw no more than half as many rows, and the new one has several items."""
+    """Whether the old fit saw no more than half as many rows, and the new one makes use of them."""
     sizes = select(fits.c.rows).where(fits.c.id.in_([old.id, new.id])).order_by(fits.c.id)
     rows = connection.scalars(sizes).all()
-    return bool(rows[-1] >= max(2 * rows[0], 1)) and new.items != 1
+    covers_as_much = (new.items or 0) >= (old.items or 0) and new.items != 1
+    return bool(rows[-1] >= max(2 * rows[0], 1)) and (_has_learnt(new) or covers_as_much)
 
 
 def _is_past_its_age(connection: Connection, fit: Fit, settings: Settings) -> bool:

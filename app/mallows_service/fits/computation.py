@@ -10,14 +10,14 @@ from sqlalchemy import select
 
 from mallows.data.content import Content
 from mallows.errors import MallowsError
-from mallows.evaluation.in_service import score_since
 from mallows.numerics.runtime import Runtime
 from mallows.options import FitOptions
 from mallows.recommend.recommender import Recommender
 from mallows_service.errors import ConflictError, ServiceError, UnavailableError
 from mallows_service.fits.cluster import open_executor
 from mallows_service.fits.loading import LoadedFit, read_chunks
-from mallows_service.fits.messages import Chunk, Crash, Failure, Message, Progress, Result, Review
+from mallows_service.fits.messages import Chunk, Crash, Failure, Message, Progress, Result
+from mallows_service.fits.review import review
 from mallows_service.fits.summary import columns_of
 from mallows_service.settings import Settings
 from mallows_service.storage.database import Database
@@ -51,12 +51,12 @@ def _fit(settings: Settings, options: FitOptions, send: Callable[[Message], None
         statements, served = read_snapshot(database), _served_fit(database)
         with database.read() as connection:
             contents: dict[Any, Content] = read_contents(connection)
-    if served is not None:
-        send(Progress("reviewing", 0.01))
-        fit = served.recommender.updated(contents)
-        if accuracy := score_since(fit, statements, fit.newest_time):
-            send(Review(served.id, accuracy._asdict()))
+        if served is not None:
+            send(Progress("reviewing", 0.01))
+            if found := review(database, served, statements, contents):
+                send(found)
     previous = served.recommender if served and options.warm_start else None
+    del served
     with open_executor(settings.dask_address) as executor:
         runtime = Runtime(executor, lambda stage, share: send(Progress(stage, float(share))))
         return Recommender.fit(statements, options, runtime.part(0.02, 0.98), contents, previous)

@@ -16,6 +16,7 @@ from tests.helpers.worker_steps import (
     change_data,
     let_pass,
     publish,
+    small_recommender,
     start,
     store,
 )
@@ -67,6 +68,16 @@ def test_a_fit_that_learnt_from_nobody_never_replaces_a_good_one(database, colum
     store(lease, converged=False, users=0, **columns)
     fit = lease.publish()
     assert fit.active == replaces and "not converge" not in (fit.note or "")
+
+
+@pytest.mark.parametrize(("items", "replaces"), [(2, False), (500, True)])
+@pytest.mark.sqlite_only
+def test_in_a_grown_store_a_fit_with_no_order_must_cover_as_many_items(database, items, replaces):
+    publish(database, small_recommender())
+    change_data(database, 1000)
+    lease = start(database)
+    store(lease, converged=False, users=0, items=items)
+    assert lease.publish().active == replaces
 
 
 def test_a_slow_fit_does_not_replace_one_that_was_asked_for_later(database):

@@ -4,9 +4,12 @@ import numpy as np
 import pytest
 
 from mallows_service.cli.fit import summarise
+from mallows_service.fits import review
 from mallows_service.fits.computation import compute
+from mallows_service.fits.loading import load_fit
 from mallows_service.fits.messages import Chunk, Progress, Result, Review
-from tests.helpers.calls import get
+from mallows_service.storage.reading import read_snapshot
+from tests.helpers.calls import get, pick
 from tests.helpers.worker_steps import publish, start
 
 
@@ -46,6 +49,25 @@ def test_a_refit_scores_the_outgoing_fit_on_the_picks_since(client, database):
     metrics = client.get("/metrics").text
     assert f"mallows_live_hit_rate {accuracy['hit_rate']}" in metrics
     assert "mallows_active_fit_hit_rate" in metrics and "converged" not in metrics
+
+
+@pytest.mark.sqlite_only
+def test_a_failure_to_score_the_outgoing_fit_spares_the_new_one(client, database, monkeypatch):
+    publish(database)
+    pick(client, "ann", ["i1", "i2"])
+    monkeypatch.setattr(review, "score_since", lambda *_: 1 / 0)
+    assert run_fit(database).active
+    assert get(client, "/admin/fits/1")["live_accuracy"] is None
+
+
+@pytest.mark.sqlite_only
+def test_a_fit_that_knows_no_times_is_scored_only_on_picks_after_its_start(client, database):
+    for at in range(4):
+        pick(client, "ann", [f"i{at}"], timestamp=1.7e9 + at)
+    served = load_fit(database, publish(database).id)
+    assert served.recommender.newest_time == 0
+    pick(client, "ann", ["i5"])
+    assert review.review(database, served, read_snapshot(database), {}).accuracy["picks"] == 1
 
 
 @pytest.mark.sqlite_only
