@@ -1,11 +1,14 @@
-"""Getting a fit's kernels into a process that is answering requests.
+"""Getting kernels into a process that is answering requests.
 
 Loading them from Numba's cache is quick. Compiling holds the GIL for many seconds, so on a host
 whose cache lacks them, another process fills it first.
 """
 
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from typing import TypeVar
 
 from numba.core import event
 
@@ -13,6 +16,10 @@ from mallows_service.fits.loading import LoadedFit, read_chunks
 from mallows_service.runtime.processes import ChildProcess
 from mallows_service.settings import Settings
 from mallows_service.storage.database import Database
+
+Result = TypeVar("Result")
+
+_filling = threading.Lock()
 
 
 class _NotCachedError(Exception):
@@ -34,16 +41,23 @@ class _RefuseToCompile(event.Listener):  # type: ignore[misc]
 
 
 def load_kernels(fit: LoadedFit, settings: Settings) -> None:
-    try:
-        with event.install_listener("numba:compile", _RefuseToCompile()):
-            fit.recommender.preload()
-    except _NotCachedError:
-        with ChildProcess(_fill_cache, settings, fit.id, yielding=True) as helper:
-            helper.process.join()
-        fit.recommender.preload()
+    without_compiling(fit.recommender.preload, partial(_preload, settings, fit.id))
 
 
-def _fill_cache(_pipe: object, settings: Settings, fit_id: int) -> None:
-    # If this fails, the parent does the same work, and reports what is wrong.
-    with suppress(Exception), Database(settings) as database:
+def without_compiling(work: Callable[[], Result], same: Callable[[], object]) -> Result:
+    """If `work` needs a kernel that is not cached, another process does the `same` first."""
+    with suppress(_NotCachedError), event.install_listener("numba:compile", _RefuseToCompile()):
+        return work()
+    with _filling, ChildProcess(_fill_cache, same, yielding=True) as helper:
+        helper.process.join()
+    return work()
+
+
+def _fill_cache(_pipe: object, work: Callable[[], object]) -> None:
+    with suppress(Exception):  # the parent does the same work, and reports what is wrong
+        work()
+
+
+def _preload(settings: Settings, fit_id: int) -> None:
+    with Database(settings) as database:
         read_chunks(database, fit_id).recommender.preload()

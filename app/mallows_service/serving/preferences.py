@@ -1,5 +1,6 @@
 """The pairs that a user's statements imply, and the statements that do not count."""
 
+from functools import partial
 from typing import Any
 
 from mallows.data.preferences.combine import combine
@@ -8,6 +9,7 @@ from mallows.data.statements import Statements
 from mallows_service.fits.loading import LoadedFit
 from mallows_service.schemas import lists
 from mallows_service.schemas.list_options import PreferencesPage
+from mallows_service.serving.kernel_loading import without_compiling
 from mallows_service.storage.listing import moment
 
 
@@ -15,6 +17,15 @@ def preferences(
     fit: LoadedFit | None, user: str, said: Statements, page: PreferencesPage
 ) -> lists.Preferences:
     """If the fit allows for mistakes, comparisons are votes: all count, and none implies a pair."""
+    if fit is None:  # so nothing has loaded the kernels
+        work = partial(_preferences, None, user, said, page)
+        return without_compiling(work, work)
+    return _preferences(fit, user, said, page)
+
+
+def _preferences(
+    fit: LoadedFit | None, user: str, said: Statements, page: PreferencesPage
+) -> lists.Preferences:
     mistakes = fit is not None and fit.recommender.model.mistake_rate is not None
     combined = combine(said if said.users else Statements([user], []), mistakes=mistakes)
     total, pairs = combined.pairs(page.offset, page.n)

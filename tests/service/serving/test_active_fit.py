@@ -10,9 +10,9 @@ from mallows.recommend.recommender import Recommender
 from mallows_service.api.app import create_app
 from mallows_service.fits.loading import load_fit
 from mallows_service.runtime import processes
-from mallows_service.serving import active_fit, kernel_loading
+from mallows_service.serving import active_fit, kernel_loading, preferences
 from mallows_service.storage.tables import fit_chunks
-from tests.helpers.calls import get, problem
+from tests.helpers.calls import get, problem, rate
 from tests.helpers.processes import eventually
 from tests.helpers.worker_steps import all_fits, publish, small_recommender, start, store
 
@@ -120,3 +120,19 @@ def test_another_process_compiles_first_only_if_a_kernel_is_not_cached(database,
     monkeypatch.setattr(Recommender, "preload", lambda _: kernel())
     kernel_loading.load_kernels(fit, database.settings)
     assert [helper.process.exitcode for helper in helpers] == [0] and kernel.signatures
+
+
+@pytest.mark.sqlite_only
+def test_preferences_before_a_fit_leave_compiling_to_another_process(client, monkeypatch):
+    kernel, combine, helpers = numba.njit(lambda: 1), preferences.combine, []
+
+    def spawn(*arguments, **options):
+        assert not kernel.signatures
+        helpers.append(processes.ChildProcess(*arguments, **options))
+        return helpers[-1]
+
+    monkeypatch.setattr(kernel_loading, "ChildProcess", spawn)
+    monkeypatch.setattr(preferences, "combine", lambda *a, **k: kernel() and combine(*a, **k))
+    rate(client, "ann", {"a": 5, "b": 1})
+    assert get(client, "/preferences/ann")["preferences"] == [{"winner": "a", "loser": "b"}]
+    assert [helper.process.exitcode for helper in helpers] == [0]
