@@ -9,7 +9,9 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
 from math import isnan, nan
+from types import NoneType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,13 +24,16 @@ KEPT_CONDITIONS = 32
 """Of each attribute."""
 NO_VALUE = -1
 
-Scalar = str | int | float
+_Number = int | float
+Scalar = str | _Number
 Value = Scalar | frozenset[Scalar] | None
 
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 # A leading zero makes a code of it, such as 007.
 _NUMBER = re.compile(r"[-+]?((?:0|[1-9][0-9]*)(\.[0-9]*)?|(\.[0-9]+))([eE][-+]?[0-9]{1,2})?")
 _LONGEST_NUMBER = 40
+_KEYS = {str, int, float, NoneType}
+"""What can be a key of a dict as it is. Not a boolean, which would be taken for 0 or 1."""
 
 
 class Condition(NamedTuple):
@@ -67,15 +72,17 @@ class Column:
 
     def change(self, positions: Ints, attributes: Sequence[Any], size: int, version: int) -> None:
         """Set these items' values, among which are all that a larger `size` adds."""
-        values = np.fromiter(map(_comparable, attributes), object, len(positions))
-        codes = np.fromiter(map(self._code, values), np.int32, len(positions))
+        distinct, which = _distinct(attributes)
+        values = np.fromiter(map(_comparable, distinct), object, len(distinct))
+        codes = np.fromiter(map(self._code, values), np.int32, len(distinct))[which]
         if size > len(self.codes):
             self._grow(size)
         elif np.array_equal(self.codes[positions], codes):
             return
         self.changed_at = version
-        self.codes[positions], self._values[positions] = codes, values
-        self._numbers[positions] = [v if isinstance(v, int | float) else nan for v in values]
+        self.codes[positions], self._values[positions] = codes, values[which]
+        numbers = [value if isinstance(value, _Number) else nan for value in values]
+        self._numbers[positions] = np.array(numbers, np.float64)[which]
         for condition, marks in self.marks.items():
             met = self._test(condition, positions)
             if not np.array_equal(marks.met[positions], met):
@@ -121,10 +128,21 @@ class Column:
             marks.met = np.resize(marks.met, size)
 
 
+def _distinct(attributes: Sequence[Any]) -> tuple[list[Any], Ints]:
+    """The different values, and which of them each item has. Most attributes have few."""
+    if not _KEYS.issuperset(map(type, attributes)):
+        attributes = [each if type(each) in _KEYS else _comparable(each) for each in attributes]
+    place: defaultdict[Any, int] = defaultdict(count().__next__)
+    which = np.fromiter(map(place.__getitem__, attributes), np.int64, len(attributes))
+    return [*place], which
+
+
 def _comparable(attribute: Any) -> Value:
     """The value that conditions see. Objects, blanks and empty lists count as no value."""
     if isinstance(attribute, str):
         return None if attribute == "" else _read(attribute)
+    if isinstance(attribute, float):
+        return None if isnan(attribute) else attribute
     if isinstance(attribute, bool):
         return str(attribute).lower()
     if isinstance(attribute, int):
@@ -132,7 +150,7 @@ def _comparable(attribute: Any) -> Value:
     if isinstance(attribute, list | tuple):
         members = map(_comparable, attribute)
         return frozenset(each for each in members if isinstance(each, Scalar)) or None
-    return attribute if isinstance(attribute, float) and not isnan(attribute) else None
+    return attribute if isinstance(attribute, frozenset) else None
 
 
 def _read(text: str) -> Scalar:
