@@ -86,6 +86,16 @@ def test_a_store_of_every_kind(serve, backend):
 
 
 @pytest.mark.sqlite_only
+def test_a_released_fit_gives_alpha(serve, command):
+    client = serve("store.db")
+    [fit] = [fit["id"] for fit in get(client, "/admin/fits")["fits"] if fit["model"] == "mallows"]
+    alphas = [cluster["alpha"] for cluster in get(client, f"/admin/fits/{fit}")["clusters"]]
+    assert alphas and all(0 < a["interval"][0] < a["mean"] < a["interval"][1] for a in alphas)
+    printed = json.loads(command("consensus", "--fit", fit, "--json"))
+    assert [cluster["alpha"] for cluster in printed["clusters"]] == alphas
+
+
+@pytest.mark.sqlite_only
 def test_a_store_whose_likes_were_kept_as_equal_ratings(serve):
     client = serve("likes.db")
     assert_same_rows(stored_rows(client), ANSWERS["likes.db"]["rows"])

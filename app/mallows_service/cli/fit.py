@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import typer
 
 from mallows_service.cli.fit_flags import given_options
+from mallows_service.cli.list_tables import with_interval
 from mallows_service.cli.output import JsonFlag, print_json
 
 if TYPE_CHECKING:
     from mallows.options import FitOptions
     from mallows_service.schemas.fits import Fit
-    from mallows_service.schemas.lists import Estimate
     from mallows_service.storage.database import Database
 
 
@@ -60,10 +60,10 @@ def summarise(fit: "Fit") -> str:
         rhat, ess = fit.diagnostics.max_rhat or float("inf"), fit.diagnostics.min_ess or 0
         verdict = " It converged." * fit.converged
         lines.append(f"R-hat is at most {rhat:.3f} and ESS at least {ess:,.0f}.{verdict}")
-    if alphas := [_estimate(cluster.alpha, ".3g") for cluster in fit.clusters if cluster.alpha]:
+    if alphas := [with_interval(cluster.alpha, ".3g") for cluster in fit.clusters if cluster.alpha]:
         lines.append(f"Alpha is {'; '.join(alphas)}.")
     if fit.mistake_rate:
-        lines.append(f"The rate of mistakes is {_estimate(fit.mistake_rate, '.1%')}.")
+        lines.append(f"The rate of mistakes is {with_interval(fit.mistake_rate, '.1%')}.")
     if fit.overruled:
         lines.append(f"Statements that newer ones overruled: {fit.overruled:,}.")
     if hits := fit.accuracy:
@@ -73,8 +73,3 @@ def summarise(fit: "Fit") -> str:
         )
     closing = [fit.note, "Recommendations now come from it." * fit.active]
     return "\n".join(filter(None, [*lines, *closing]))
-
-
-def _estimate(estimate: "Estimate", form: str) -> str:
-    low, high = estimate.interval
-    return f"{estimate.mean:{form}} (90%: {low:{form}} to {high:{form}})"

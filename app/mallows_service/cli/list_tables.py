@@ -40,11 +40,11 @@ def print_trending(found: "lists.Trending") -> None:
 def print_consensus(found: "lists.Consensus", top: int) -> None:
     print(f"The consensus of fit {found.fit}. Intervals hold 90% of the posterior.")
     if found.mistake_rate:
-        print(f"Mistakes: {_estimate('{:.1%}', found.mistake_rate)} of the comparisons")
+        print(f"Mistakes: {with_interval(found.mistake_rate, '.1%')} of the comparisons")
     if any(entry.mean_rank is None for cluster in found.clusters for entry in cluster.items):
         print("Nobody put one item above another, so items come by how many people picked them.")
     for number, cluster in enumerate(found.clusters, 1):
-        alpha = f", α {_estimate('{:.3g}', cluster.alpha)}" if cluster.alpha else ""
+        alpha = f", α {with_interval(cluster.alpha, '.3g')}" if cluster.alpha else ""
         print(f"\nCluster {number}: weight {cluster.weight:.1%}{alpha}")
         _print_entries(cluster.items, _ranks(cluster.items, top))
 
@@ -76,5 +76,6 @@ def _shown(form: str, entries: Sequence[object], field: str) -> list[str]:
     return ["" if value is None else form.format(value) for value in values]
 
 
-def _estimate(form: str, estimate: "lists.Estimate") -> str:
-    return "{} ({} to {})".format(*map(form.format, (estimate.mean, *estimate.interval)))
+def with_interval(estimate: "lists.Estimate", form: str) -> str:
+    low, high = estimate.interval
+    return f"{estimate.mean:{form}} (90%: {low:{form}} to {high:{form}})"

@@ -110,7 +110,8 @@ class Estimate(Reply):
 class Cluster(Reply):
     weight: float
     alpha: Estimate | None = None
-    """How closely its members agree with its consensus; null under the personal model."""
+    """How closely its members agree with its consensus; null under the personal model, and if
+    the data hold no order."""
     items: list[ListedItem]
 
 
@@ -138,7 +139,7 @@ class Question(Reply):
     a_title: str | None
     b_title: str | None
     probability: float | None
-    """That the user will prefer a; null before the first fit."""
+    """That the user will prefer a; null before the first fit, and if the data hold no order."""
 
 
 class Questions(Answer):

@@ -7,6 +7,7 @@ import numpy as np
 
 from mallows.data.labels import Label
 from mallows.data.statements import Statements
+from mallows.recommend.questions import best_known
 from mallows_service.errors import InvalidError
 from mallows_service.schemas import lists
 from mallows_service.schemas.list_options import (
@@ -98,14 +99,15 @@ def ask(
     """Before the first fit, they pair off trending items that the user has not assessed."""
     candidates = Candidates(listable, options)
     pairs: Sequence[tuple[Label, Label, float | None]]
-    if listable.recommender is None:
+    if (recommender := listable.recommender) is None:
         assessed = own_items([said], events_too=False)
         ids = [item for _, item in candidates.fillers(2 * options.n, 0, NONE_LISTED, assessed)]
         pairs = [(a, b, None) for a, b in zip(ids[::2], ids[1::2], strict=False)]
     else:
-        pairs = listable.user(said).ask(
-            options.n, candidates.best_known(listable.recommender.assessors)
-        )
+        allowed = best_known(recommender.assessors, candidates.allowed, candidates.families)
+        pairs = listable.user(said).ask(options.n, allowed)
+        if not recommender.has_order:
+            pairs = [(a, b, None) for a, b, _ in pairs]
     named = [(listable.catalogue.entry(a), listable.catalogue.entry(b), p) for a, b, p in pairs]
     questions = [
         lists.Question(a=a.item, b=b.item, a_title=a.title, b_title=b.title, probability=chance)

@@ -40,16 +40,6 @@ class Candidates:
         chosen = others[is_first[len(ahead) :]][start:stop].tolist()
         return [*enumerate((catalogue.entries[at].item for at in chosen), taken + start + 1)]
 
-    def best_known(self, assessors: Ints) -> Bools:
-        """The allowed items, less all of each family but its most assessed one."""
-        if self._families is None:
-            return self.allowed
-        order = np.argsort(-assessors, kind="stable")
-        order = order[self.allowed[order]]
-        kept = np.zeros_like(self.allowed)
-        kept[order[self._firsts(self._listable.positions[order])]] = True
-        return kept
-
     def _firsts(self, positions: Ints) -> Bools:
         """Mark the first of each family, and those that have none."""
         if self._families is None:

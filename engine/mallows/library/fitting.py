@@ -90,6 +90,8 @@ def elbow(
     if "clusters" in options:
         raise OptionError("elbow tries every number of clusters up to max_clusters")
     most = _check(options | {"clusters": "auto", "max_clusters": max_clusters}).max_clusters
+    if data.get("items") is not None:
+        data["items"] = list(read_items(data["items"]))
     statements = read_statements(**data)
     distances = {}
     with _runtime(threads, executor, progress) as runtime:

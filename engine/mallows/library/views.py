@@ -12,9 +12,9 @@ from mallows.errors import OptionError
 from mallows.library.catalogue import Catalogue, Filters
 from mallows.library.tables import as_list
 from mallows.models.interface import Cluster, RankPosterior
-from mallows.numerics.arrays import Floats
+from mallows.numerics.arrays import Floats, Ints
 from mallows.recommend.entries import INTERVAL_MASS, Entry, check_page
-from mallows.recommend.questions import Question
+from mallows.recommend.questions import Question, best_known
 from mallows.recommend.rankings import probability_above, ranked_entries
 from mallows.recommend.recommender import Recommender
 from mallows.recommend.user import User
@@ -39,8 +39,11 @@ class RankingView(ABC):
     ) -> list[Entry]:
         """The CP ranking: all of it, or `n` entries, or just those that pass the filters."""
         n = len(self._labels) if n is None else n
-        rules = self._catalogue.rules(filters)
-        return ranked_entries(self._recommender, self._posterior, n, offset, top, *rules)
+        page = n, offset, top, *self._catalogue.rules(filters)
+        return ranked_entries(self._recommender, self._posterior, *page, p_like=self._p_like)
+
+    def _p_like(self, items: Ints) -> Floats | None:
+        return None
 
     def mean_ranks(self) -> dict[Label, float]:
         return dict(
@@ -96,6 +99,9 @@ class UserView(RankingView):
     def _posterior(self) -> RankPosterior:
         return self.user.posterior
 
+    def _p_like(self, items: Ints) -> Floats | None:
+        return self.user.p_like(items)
+
     def recommend(
         self,
         n: int = 10,
@@ -122,4 +128,5 @@ class UserView(RankingView):
 
     def ask(self, n: int = 10, **filters: Unpack[Filters]) -> list[Question]:
         """The comparisons whose answers would teach the most about this user."""
-        return self.user.ask(n, self._catalogue.rules(filters)[0])
+        rules = self._catalogue.rules(filters)
+        return self.user.ask(n, best_known(self._recommender.assessors, *rules))

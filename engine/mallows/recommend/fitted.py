@@ -70,7 +70,9 @@ class Fitted:
 
     @cached_property
     def clusters(self) -> list[Cluster]:
-        return self.model.clusters()
+        """With no order in the data, α would only be its prior."""
+        clusters = self.model.clusters()
+        return clusters if self.has_order else [each._replace(alpha=None) for each in clusters]
 
     @cached_property
     def ordinary_item(self) -> int:

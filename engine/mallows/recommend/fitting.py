@@ -94,4 +94,6 @@ def _warm_start(
     alike = previous.options.model_dump(include=own) == options.model_dump(include=own)
     if not alike or not isinstance(previous.model, chosen):
         return None
-    return WarmStart(previous.model, previous.locate(items))
+    earlier = previous.locate(items)
+    earlier[earlier >= previous.n_fitted] = -1  # its rank model never met the items added to it
+    return WarmStart(previous.model, earlier)

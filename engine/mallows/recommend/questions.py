@@ -71,6 +71,17 @@ def choose_questions(
     return chosen
 
 
+def best_known(assessors: Ints, allowed: Bools, families: Ints | None) -> Bools:
+    """The allowed items, less all of each family but its most assessed one."""
+    if families is None:
+        return allowed
+    order = np.argsort(-assessors, kind="stable")
+    order = order[allowed[order]]
+    kept = allowed & (families < 0)
+    kept[order[np.unique(families[order], return_index=True)[1]]] = True
+    return kept
+
+
 def _familiar(log_interest: Floats, unassessed: Bools, allowed: Bools | None, asked: int) -> Ints:
     """The items of most interest. Assessed ones, which the user surely knows, get up to a third
     of the places that are asked about, and more only when the others run out."""

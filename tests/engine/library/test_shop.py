@@ -48,7 +48,7 @@ def test_purchases_alone_give_chances_of_a_pick_and_no_ranks(shop):
     assert [entry.score for entry in entries] == sorted((e.score for e in entries), reverse=True)
     assert {(e.p_like, e.p_top, e.mean_rank, e.rank_interval) for e in entries} == {(None,) * 4}
     assert (shop.diagnostics.converged, shop.diagnostics.stopped_by) == (False, "no_order")
-    assert "no order" in repr(shop)
+    assert "no order" in repr(shop) and shop.cluster().alpha is None
     for entries in shop.consensus(), shop.recommend(0, 20, interest=0), shop.trending(20):
         assert names(entries) != sorted(names(entries))
 
@@ -88,3 +88,28 @@ def test_a_saved_fit_keeps_events_and_items(shop, tmp_path):
 def test_a_goal_that_no_event_has_is_refused():
     with pytest.raises(mallows.OptionError, match=r"'purchse'.*'purchase', 'view'"):
         mallows.fit(events=[(1, "a", "view"), (1, "b", "purchase")], goal="purchse")
+
+
+def test_questions_hold_one_item_of_a_family(shop):
+    asked = {item for a, b, _ in shop.user(0).ask(20, distinct="family") for item in (a, b)}
+    assert sorted(item.split("-")[0] for item in asked) == sorted(THINGS)
+
+
+@pytest.mark.parametrize("model", ["mallows", "personal"])
+def test_a_fit_that_gained_items_can_lend_its_start(model, monkeypatch):
+    ratings = [(user, item, (user + at) % 5) for user in range(9) for at, item in enumerate("bcde")]
+    quick = {"model": model, "iterations": 50, "chains": 2}
+    first = mallows.fit(ratings=ratings, **quick)
+    assert [e.p_like for e in first.ranking(0, items=["b"])] == [
+        pytest.approx(first.user(0).p_like()["b"])
+    ]
+    kind, starts = type(first.recommender.model), []
+    fit = kind.fit
+    monkeypatch.setattr(kind, "fit", lambda *given: starts.append(given[-1]) or fit(*given))
+    mallows.fit(ratings=[*ratings, (0, "a", 5)], previous=first.with_items(["a"]), **quick)
+    assert [index.tolist() for _, index in starts] == [[-1, 0, 1, 2, 3]]
+
+
+def test_an_elbow_takes_described_items():
+    ranks = {user: {"teacup-red": 1, "lantern-red": 2} for user in range(5)}
+    assert [*mallows.elbow(rankings=ranks, items=ITEMS, max_clusters=2, iterations=50)] == [1, 2]

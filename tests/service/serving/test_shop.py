@@ -72,6 +72,8 @@ def test_purchases_give_chances_of_picks_and_no_ranks(shop):
     assert scores == sorted(scores, reverse=True)
     assert all(e[name] is None for e in entries for name in ("p_like", "p_top", "rank_interval"))
     assert get(shop, "/compare/ann", a="red bag", b="blue bag")["probability"] is None
+    assert {question["probability"] for question in get(shop, "/ask/ann")["questions"]} == {None}
+    assert [cluster["alpha"] for cluster in get(shop, "/consensus")["clusters"]] == [None]
 
 
 def test_items_with_events_may_be_listed_and_rated_ones_never(client, either):
