@@ -14,4 +14,5 @@ def fit_now(client, **options):
     with database.read() as connection:
         contents = read_contents(connection)
     fitted = Recommender.fit(read_snapshot(database), quick, Runtime(), contents)
+    fitted.preload()  # as a worker does, or the API would wait for another process to compile
     return publish(database, fitted).id

@@ -62,4 +62,5 @@ def _orthonormal(columns: Floats) -> Floats:
     wide = columns.astype(np.float64)
     values, rotation = linalg.eigh(wide.T @ wide, driver="evd")
     kept = values > 1e-12 * values[-1]
-    return columns @ (rotation[:, kept] / np.sqrt(values[kept])).astype(np.float32)
+    basis: Floats = columns @ (rotation[:, kept] / np.sqrt(values[kept])).astype(np.float32)
+    return basis
