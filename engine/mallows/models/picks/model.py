@@ -11,7 +11,7 @@ from mallows.data.content import Content
 from mallows.data.history import History
 from mallows.models.picks.answers.similarity import similarity
 from mallows.models.picks.answers.user import UserPicks
-from mallows.models.picks.history.rows import no_rows, plain
+from mallows.models.picks.history.rows import no_rows, plain, sample_users
 from mallows.models.picks.items.catalogue import Catalogue
 from mallows.models.picks.items.terms import Texts
 from mallows.models.picks.scoring.fixed_weights import interest_weights
@@ -23,6 +23,8 @@ from mallows.models.picks.training.weights import Weights, learn_weights
 from mallows.numerics.arrays import Array, Bools, Floats, Ints
 from mallows.numerics.runtime import Runtime
 
+MOST_ROWS_PER_ITEM, ENOUGH_ROWS = 5000, 500_000
+"""Past these, as in a large survey, a sample of the users tells as much."""
 BYTES_PER_ROW, BYTES_PER_ITEM = 40, 2500
 
 
@@ -57,6 +59,8 @@ class PickModel:
     ) -> Self:
         """`goal` marks the kinds of row that are picks: by default, liked items and all events."""
         runtime.report("picks", 0.0)
+        newest = history.time.max(initial=0, where=history.time <= time.time())
+        history = sample_users(history, MOST_ROWS_PER_ITEM * history.n_items + ENOUGH_ROWS)
         needed = BYTES_PER_ROW * len(history.item) + BYTES_PER_ITEM * history.n_items
         runtime.require_memory(needed, "try a lower max_items")
         history, texts = plain(history), Texts.of(contents)
@@ -66,7 +70,6 @@ class PickModel:
             weights = learn_weights(history, texts, kinds, runtime.part(0, 0.8), rng)
             catalogue = Catalogue.learn(history, texts, kinds.is_pick, runtime)
         runtime.report("picks", 1.0)
-        newest = history.time.max(initial=0, where=history.time <= time.time())
         return cls(Fitted(catalogue, weights, np.array(newest)))
 
     @classmethod

@@ -13,7 +13,7 @@ from mallows.models.picks.items.trends import Trends, tie_breaks
 from mallows.models.picks.items.vectors import products
 from mallows.models.picks.scoring.habits import DAY, HABITS, habits
 from mallows.models.picks.scoring.kinds import Kinds
-from mallows.numerics.arrays import Floats, Ints
+from mallows.numerics.arrays import Bools, Floats, Ints
 
 SPANS = np.array([[2], [6], [30]])
 """The context tells how long the user took over this many rows."""
@@ -66,7 +66,7 @@ class Signals:
         share = newcomers / max(int(is_new.sum()), newcomers)
         lift = np.log(share + LIFT * trends.touched[1])
         self.offsets: Floats = (tie_breaks(len(is_new)) + lift * is_new).astype(np.float32)
-        counts = [np.log(own * ~is_new + COUNT_FLOORS) for own in (trends.picked, trends.touched)]
+        counts = [_log_counts(own, is_new) for own in (trends.picked, trends.touched)]
         novelty = is_new, catalogue.taste.row < 0, *catalogue.promise.T
         self.fixed = np.vstack((*counts, *novelty, catalogue.traits.T), dtype=np.float32).T.copy()
 
@@ -105,3 +105,11 @@ class Signals:
         context[3] = np.sqrt(np.append(pulls.weight[:, 0], 0)[pulls.start[:-1]])
         context[4:] = np.log1p(np.minimum(minutes, 10**6)) / 5
         return context
+
+
+def _log_counts(counts: Floats, is_new: Bools) -> Floats:
+    """A new item stands with the modest ones, since a store may have had none to learn from."""
+    known = counts[:, ~is_new]
+    modest = np.quantile(known, 0.1, axis=1, keepdims=True, method="lower") if known.size else 0
+    logs: Floats = np.log(np.where(is_new, modest, counts) + COUNT_FLOORS)
+    return logs

@@ -28,6 +28,7 @@ MOST_CELLS = 600_000_000
 FEWEST_TESTS, MOST_TESTS = 50, 500
 WEIGHING_PICKS = 3000
 HIDDEN_SHARE, MOST_HIDDEN_PICKS, HIDING_ROWS = 0.2, 3000, 500_000
+LEVELLING_PICKS = 640
 SCREEN_BATCHES = 60
 
 
@@ -73,7 +74,7 @@ def learn_weights(
             examples += batches(signals, *earlier.part(slice(wanting)), rng)
     screen = _train_screen(examples[:SCREEN_BATCHES], condensed_weights(prior), rng)
     if any(len(terms.codes) for terms in texts):
-        examples += _among_hidden_items(cut, tested, texts, kinds, runtime, rng)
+        examples += _with_hidden_items(cut, tested, texts, newest, runtime, rng)
     runtime.report("picks", MOST_CUTS / (MOST_CUTS + 1))
     network = train(examples, prior, rng)
     accuracy = Accuracy.of(Scorer(newest, network, screen), *cut.part(slice(tested)))
@@ -86,14 +87,17 @@ def _train_screen(examples: list[Batch], prior: Floats, rng: np.random.Generator
     return weights
 
 
-def _among_hidden_items(
-    cut: Cut, first: int, texts: Texts, kinds: Kinds, runtime: Runtime, rng: np.random.Generator
+def _with_hidden_items(
+    cut: Cut, first: int, texts: Texts, real: Signals, runtime: Runtime, rng: np.random.Generator
 ) -> list[Batch]:
     """Few stores have enough new items to learn from, so some known ones are made to look new."""
     hidden = rng.random(cut.past.n_items) < HIDDEN_SHARE
-    chosen = first + np.flatnonzero(hidden[cut.picked[first:]])[:MOST_HIDDEN_PICKS]
-    if len(chosen) < BATCH:
-        return []
-    past = sample_users(cut.past, HIDING_ROWS)
+    past, kinds = sample_users(cut.past, HIDING_ROWS), real.kinds
     catalogue = Catalogue.learn(select(past, ~hidden[past.item]), texts, kinds.is_pick, runtime)
-    return list(batches(Signals(catalogue, kinds, len(hidden)), *cut.part(chosen), rng, hidden))
+    signals, examples = Signals(catalogue, kinds, len(hidden)), list[Batch]()
+    chosen = first + np.flatnonzero(hidden[cut.picked[first:]])[:MOST_HIDDEN_PICKS]
+    if len(chosen) >= BATCH:
+        examples += batches(signals, *cut.part(chosen), rng, hidden)
+    if real.is_new.sum() < FEWEST_NEWCOMERS:  # too few to tell how they stand beside known items
+        examples += batches(signals, *cut.part(slice(first, first + LEVELLING_PICKS)), rng)
+    return examples
