@@ -16,6 +16,8 @@ BURST_SECONDS = 10
 """A user who was idle may spend this many seconds' requests at once, as a page does."""
 REQUEST_CPU_SECONDS = 0.01
 """A request that takes longer counts as several."""
+REST, MOST_REST_SECONDS = 5, 1.0
+"""After such a request its user waits this many times as long, so that others get through."""
 MAX_WAITING = 64
 REFUSAL_SECONDS = 0.1
 """A refusal is held this long, or a client that retries at once would fill the event loop."""
@@ -29,6 +31,7 @@ class Account:
     """Running or waiting."""
     booked_until: float = 0
     """When the requests so far would have ended, had they come at exactly the allowed rate."""
+    rests_until: float = 0
 
 
 class Throttle:
@@ -50,6 +53,8 @@ class Throttle:
         try:
             async with account.turn:
                 if (excess := account.booked_until - time.monotonic() - BURST_SECONDS) <= 0:
+                    if (rest := account.rests_until - time.monotonic()) > 0:
+                        await asyncio.sleep(rest)
                     with self._charging(account):
                         yield
                     return
@@ -65,7 +70,9 @@ class Throttle:
         try:
             yield
         finally:
-            requests = max(1, (time.process_time() - cpu) / REQUEST_CPU_SECONDS)
+            spent = time.process_time() - cpu
+            if (requests := max(1, spent / REQUEST_CPU_SECONDS)) > 1:
+                account.rests_until = time.monotonic() + min(REST * spent, MOST_REST_SECONDS)
             seconds = min(requests / self._rate, BURST_SECONDS / 2)
             account.booked_until = max(account.booked_until, started) + seconds
 
