@@ -43,7 +43,11 @@ def test_demo(tmp_path):
     environment["MALLOWS_ADMIN_KEY"] = "a-key-of-the-real-store"
     with Command(environment, "demo", "--port", 0, "--json") as again:
         output = wait_for(again, "\n}")
-        assert json.loads(output[output.index("{") :])["recommendations"] == served
+        printed = json.loads(output[output.index("{") :])["recommendations"]
+        assert printed["fit"] == served["fit"]
+        for ours, theirs in zip(printed["items"], served["items"], strict=True):
+            assert ours["item"] == theirs["item"]
+            assert ours["score"] == pytest.approx(theirs["score"], rel=1e-5)  # BLAS threads vary
         assert not re.search("Loaded|Fitting|a-key-of-the-real-store", output)
     assert not (tmp_path / "real.db").exists()
 

@@ -74,7 +74,9 @@ def test_metrics_are_right_with_several_processes(environment):
 def test_the_fit_command_needs_no_server_and_says_why_it_failed(mallows, client):
     empty = mallows("fit")
     assert (empty.returncode, empty.stdout) == (1, "")
-    assert empty.stderr.endswith("failed: there are no ratings, comparisons or rankings to fit\n")
+    assert empty.stderr.endswith(
+        "failed: there are no ratings, comparisons, rankings or events to fit\n"
+    )
     post_ratings(client)
     fit = json.loads(mallows("fit", "--iterations", 200, "--max-items", 12, "--json").stdout)
     assert fit["options"] == {"iterations": 200, "max_items": 12}

@@ -28,7 +28,7 @@ def test_state_obeys_every_user(n, count, options):
     chain = chain_of(preferences_of(users, n), options)
     if options.moves == "tuned" and n > 1:
         always_sum(chain)
-    for stop in 0, 1, 90, 240:
+    for stop in 0, 1, 90, 240, 241:  # no summed swap follows an odd one, so its draw is the state
         _, draws = chain.advance(stop, np.arange(max(stop - 1, 0), stop))
         rankings = latent_rankings(chain)[:count]
         assert (np.sort(rankings, axis=1) == np.arange(1, n + 1)).all()
