@@ -1,8 +1,8 @@
 """Keeping one user's tokens from taking the time of everybody else."""
 
-import asyncio
 import math
 import time
+from asyncio import Lock, sleep
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
@@ -16,9 +16,9 @@ BURST_SECONDS = 10
 """A user who was idle may spend this many seconds' requests at once, as a page does."""
 REQUEST_CPU_SECONDS = 0.01
 """A request that takes longer counts as several."""
-REST, MOST_REST_SECONDS = 5, 1.0
+REST, MOST_REST_SECONDS = 4, 1.0
 """After such a request its user waits this many times as long, so that others get through."""
-MAX_WAITING = 64
+MAX_WAITING, MOST_WAIT_SECONDS = 64, 3.0
 REFUSAL_SECONDS = 0.1
 """A refusal is held this long, or a client that retries at once would fill the event loop."""
 REMEMBERED_USERS = 50_000
@@ -26,7 +26,7 @@ REMEMBERED_USERS = 50_000
 
 @dataclass(slots=True)
 class Account:
-    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    turn: Lock = field(default_factory=Lock)
     requests: int = 0
     """Running or waiting."""
     booked_until: float = 0
@@ -50,11 +50,13 @@ class Throttle:
         if account.requests >= MAX_WAITING:
             await _refuse(f"a user may have {MAX_WAITING} requests in progress", seconds=1)
         account.requests += 1
+        patient_until = time.monotonic() + MOST_WAIT_SECONDS
         try:
             async with account.turn:
-                if (excess := account.booked_until - time.monotonic() - BURST_SECONDS) <= 0:
+                overbooked = account.booked_until - time.monotonic() - BURST_SECONDS
+                if (excess := max(overbooked, account.rests_until - patient_until)) <= 0:
                     if (rest := account.rests_until - time.monotonic()) > 0:
-                        await asyncio.sleep(rest)
+                        await sleep(rest)
                     with self._charging(account):
                         yield
                     return
@@ -78,5 +80,5 @@ class Throttle:
 
 
 async def _refuse(limit: str, seconds: float) -> NoReturn:
-    await asyncio.sleep(REFUSAL_SECONDS)
+    await sleep(REFUSAL_SECONDS)
     raise TooManyRequestsError(f"too many requests: {limit}", math.ceil(seconds))

@@ -35,6 +35,7 @@ def demo(
     from mallows_service.cli.demo_store import CREDIT, demo_settings, free_port
     from mallows_service.storage.keys import ensure_keys
     from mallows_service.storage.migrate import open_database
+    from mallows_service.storage.reading import read_contents
 
     free_port(host, port)  # a port that is taken is better known before the wait
     settings = demo_settings()
@@ -44,11 +45,13 @@ def demo(
         _fill(database)
         thesis, whole = _fits(database, with_thesis=not full)
         pure, default = _list(database, thesis or whole, 0), _list(database, whole, None)
+        with database.read() as connection:
+            contents = read_contents(connection)
     if not json:
         print("\nThe CP ranking of the thesis: what the user would rank highest (interest=0)")
         print_recommendations(pure)
         print("From all the movies: what the user will likely pick next and like (the default)")
-        print_recommendations(default)
+        print_recommendations(default, name_of=lambda item: contents[item].title or item)
 
     def invite(url: str) -> None:
         curl, dashboard = _ways_in(url, keys, settings)

@@ -13,7 +13,13 @@ def clock(monkeypatch):
     """The throttle's time, which moves only when a test moves it."""
     clock = SimpleNamespace(wall=1000.0, cpu=0.0)
     fake = SimpleNamespace(monotonic=lambda: clock.wall, process_time=lambda: clock.cpu)
+
+    async def sleep(seconds):
+        clock.wall += seconds
+        await asyncio.sleep(0)
+
     monkeypatch.setattr(throttle, "time", fake)
+    monkeypatch.setattr(throttle, "sleep", sleep)
     monkeypatch.setattr(throttle, "REFUSAL_SECONDS", 0)
     return clock
 
@@ -65,6 +71,23 @@ def test_slow_requests_get_a_fifth_of_a_core(clock, seconds):
 
     asyncio.run(flood())
     assert clock.cpu / 300 == pytest.approx(0.2, abs=0.015)
+
+
+def test_slow_requests_leave_gaps_and_a_long_queue_of_them_is_refused(clock):
+    begun = []
+
+    async def work():
+        begun.append(clock.wall - 1000)
+        await asyncio.sleep(0)
+        clock.wall += 0.2
+        clock.cpu += 0.2
+
+    async def queue():
+        limits = throttle.Throttle(20)
+        return await asyncio.gather(*(is_served(limits, "ann", work) for _ in range(20)))
+
+    assert asyncio.run(queue())[-15:] == [False] * 15
+    assert begun[:3] == pytest.approx([0, 1, 2])
 
 
 def test_a_users_requests_take_turns_and_hold_up_nobody_else(clock):

@@ -32,7 +32,7 @@ def test_demo(tmp_path):
         served = httpx.get(url, headers=dict([header.split(": ")]), timeout=120).json()
         pure, default = output.split("(the default)")
         assert (served["source"], served["fit"]) == ("posterior", 2) and "9,066 items" in output
-        assert all(entry["title"] in default for entry in served["items"])
+        assert all(f" {entry['item']} " in default for entry in served["items"])
         assert "Godfather, The (1972)" in pure
 
         root, key = re.search(r"(\S+)/dashboard#key=(\S+)", output).groups()
