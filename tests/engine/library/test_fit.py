@@ -67,7 +67,9 @@ def test_a_new_user_is_treated_as_one_in_the_fit(fit):
     assert fit.new_user(ranks={"juice": 1, "beer": 2}).ranking() == fit.ranking("ann")
     assert fit.new_user(ratings={"tea": 5, "juice": 1}).recommend() == fit.recommend("bob")
     compared = fit.new_user(comparisons=[("tea", "juice")])
-    assert compared.ranking() == fit.new_user(subset=["tea", "juice"]).ranking()
+    listed = fit.new_user(subset=["tea", "juice"])
+    assert [entry[:5] for entry in compared.ranking()] == [entry[:5] for entry in listed.ranking()]
+    assert listed.p_like()["juice"] == 0 < compared.p_like()["juice"]  # losing is no dislike
     assert fit.new_user().memberships() == pytest.approx(fit.weights)
 
 
