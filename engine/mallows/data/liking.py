@@ -107,12 +107,13 @@ def _judge_ratings(start: Ints, rating: Floats, threshold: float, middle: float)
 
 def _halves(lists: Placements, n_items: int) -> Ints:
     """LIKED in the better half of a list, or of the catalogue if ranks are known; else DISLIKED."""
-    place = lists.place.astype(np.int64)
-    own = lists.user.astype(np.int64) << 32
-    keys = np.sort(own + place)
-    better = keys.searchsorted(own + place) - keys.searchsorted(own)
-    worse = keys.searchsorted(own + (1 << 32)) - keys.searchsorted(own + place, "right")
-    lead = np.where(lists.known, n_items + 1 - 2 * place, worse - better)
+    lead, free = n_items + 1 - 2 * lists.place.astype(np.int64), ~lists.known
+    own = lists.user[free].astype(np.int64) << 32
+    placed = own + lists.place[free]
+    keys = np.sort(placed)
+    better = keys.searchsorted(placed) - keys.searchsorted(own)
+    worse = keys.searchsorted(own + (1 << 32)) - keys.searchsorted(placed, "right")
+    lead[free] = worse - better
     return np.where(lead >= 0, LIKED, DISLIKED)
 
 
