@@ -11,7 +11,7 @@ from mallows.data.kinds import NO_VOTER
 from mallows.data.labels import Label
 from mallows.data.statements import Statements
 from mallows.errors import DataError, OptionError
-from mallows.library.catalogue import Catalogue, Filters
+from mallows.library.filters import Catalogue, Filters
 from mallows.library.inputs import Item, read_items, read_one_user
 from mallows.library.tables import as_list
 from mallows.library.views import ClusterView, UserView

@@ -9,7 +9,7 @@ import numpy as np
 
 from mallows.data.labels import Label
 from mallows.errors import OptionError
-from mallows.library.catalogue import Catalogue, Filters
+from mallows.library.filters import Catalogue, Filters
 from mallows.library.tables import as_list
 from mallows.models.interface import Cluster, RankPosterior
 from mallows.numerics.arrays import Floats, Ints

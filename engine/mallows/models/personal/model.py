@@ -8,9 +8,9 @@ import numpy as np
 from mallows.data.preferences.table import Preferences
 from mallows.models.chains import without_order
 from mallows.models.interface import Cluster, Diagnostics, Estimate, UserPosterior, WarmStart
+from mallows.models.personal.answers.item_scores import Tiles
 from mallows.models.personal.answers.posterior import PinnedRanking, ScoreRanking
 from mallows.models.personal.answers.scores import Scores
-from mallows.models.personal.answers.tiles import Tiles
 from mallows.models.personal.answers.user import user_scores
 from mallows.models.personal.fitting.ensemble import TRACES
 from mallows.models.personal.fitting.moments import taste_rank

@@ -12,7 +12,7 @@ from mallows.data.history import History
 from mallows.models.picks.answers.similarity import similarity
 from mallows.models.picks.answers.user import UserPicks
 from mallows.models.picks.history.rows import no_rows, plain, sample_users
-from mallows.models.picks.items.catalogue import Catalogue
+from mallows.models.picks.items.knowledge import Catalogue
 from mallows.models.picks.items.terms import Texts
 from mallows.models.picks.scoring.fixed_weights import interest_weights
 from mallows.models.picks.scoring.kinds import Kinds

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
+from mallows.models.personal.answers.item_scores import Tiles
 from mallows.models.personal.answers.taste import Taste
-from mallows.models.personal.answers.tiles import Tiles
 from mallows.models.personal.summary import Summary
 from mallows.numerics.arrays import Floats, Ints
 

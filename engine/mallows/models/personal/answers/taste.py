@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from mallows.models.personal.answers.tiles import Tiles
+from mallows.models.personal.answers.item_scores import Tiles
 from mallows.models.personal.padded_rows import dot
 from mallows.models.personal.summary import Summary
 from mallows.numerics.arrays import Floats, Ints

@@ -7,10 +7,10 @@ import numpy as np
 from scipy.linalg import lapack
 
 from mallows.data.preferences.table import Preferences
+from mallows.models.personal.answers.item_scores import Tiles
 from mallows.models.personal.answers.ranks import FEW_ITEMS
 from mallows.models.personal.answers.scores import Scores
 from mallows.models.personal.answers.taste import Taste, bar_row
-from mallows.models.personal.answers.tiles import Tiles
 from mallows.models.personal.features import history_features
 from mallows.models.personal.fitting.regression import REBOUND
 from mallows.models.personal.latent.evidence import (

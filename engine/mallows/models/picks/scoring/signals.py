@@ -5,7 +5,7 @@ from itertools import accumulate
 import numpy as np
 
 from mallows.models.picks.history.pulls import VIEWS, Pulls, Queries, weighted_sums
-from mallows.models.picks.items.catalogue import PROMISES, Catalogue
+from mallows.models.picks.items.knowledge import PROMISES, Catalogue
 from mallows.models.picks.items.links import linked
 from mallows.models.picks.items.terms import matches
 from mallows.models.picks.items.traits import TRAITS

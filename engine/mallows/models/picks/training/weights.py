@@ -6,7 +6,7 @@ import numpy as np
 
 from mallows.data.history import History
 from mallows.models.picks.history.rows import sample_users, select
-from mallows.models.picks.items.catalogue import Catalogue
+from mallows.models.picks.items.knowledge import Catalogue
 from mallows.models.picks.items.terms import Texts
 from mallows.models.picks.scoring.fixed_weights import prior_weights
 from mallows.models.picks.scoring.kinds import Kinds
